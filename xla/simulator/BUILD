@@ -1,0 +1,5 @@
+cc_library(
+    name = "api",
+    hdrs = ["simulator.h"],
+    visibility = ["//visibility:public"],
+)
