@@ -1,0 +1,43 @@
+// The one emitter: a fusion becomes a tile kernel, and that an llvm.func.
+#ifndef XLA_CODEGEN_EMITTER_EMITTER_H_
+#define XLA_CODEGEN_EMITTER_EMITTER_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/MLIRContext.h"
+#include "xla/target/device_description.h"
+
+namespace xla {
+
+class HloInstruction;
+
+void LoadEmitterDialects(mlir::MLIRContext& context);
+
+// Appends one tile.kernel to `module`.
+absl::Status EmitKernel(mlir::ModuleOp module, const HloInstruction& fusion,
+                        std::string_view name, const DeviceDescription& device);
+
+struct KernelLaunch {
+  std::string name;
+  int64_t blocks;
+  int threads;
+  int shared_bytes;
+};
+
+// Turns every tile.kernel into an llvm.func, in order.
+absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
+    mlir::ModuleOp module, const DeviceDescription& device);
+
+// The fusion's tiled graph and schedule, as text.
+absl::StatusOr<std::string> DescribeTiles(const HloInstruction& fusion,
+                                          const DeviceDescription& device);
+
+}  // namespace xla
+
+#endif  // XLA_CODEGEN_EMITTER_EMITTER_H_
