@@ -9,3 +9,9 @@ xla_library(
         "status.h",
     ],
 )
+
+xla_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = ["file.h"],
+)
