@@ -1,1 +1,5 @@
-exports_files(["LICENSE"])
+exports_files([
+    "LICENSE",
+    "bazelw",
+    "configure.py",
+])

@@ -1,8 +1,9 @@
+load(":defs.bzl", "xla_py_test")
 load(":pch.bzl", "pch")
 
 package(default_visibility = ["//visibility:public"])
 
-exports_files(glob(["*_pch.h"]))
+exports_files(glob(["*_pch.h"]) + ["run_py_test.py"])
 
 [
     pch(
@@ -17,3 +18,14 @@ exports_files(glob(["*_pch.h"]))
         "test": ["-O1"],
     }.items()
 ]
+
+xla_py_test(
+    name = "configure_test",
+    src = "configure_test.py",
+    data = [
+        "conda_env.py",
+        "//:bazelw",
+        "//:configure.py",
+        "//third_party/conda:specs",
+    ],
+)

@@ -1,4 +1,4 @@
-"""The rules that every package uses: C++ with a precompiled header, protos and ODS."""
+"""The rules that every package uses: C++ with a precompiled header, Python tests, protos and ODS."""
 
 def _with_pch(rule, pch, copts = [], deps = [], **kwargs):
     target = "//tools/build:%s_pch" % pch
@@ -31,6 +31,18 @@ def xla_test(name, srcs, deps = [], size = "medium", **kwargs):
         alwayslink = True,
     )
     native.cc_test(name = name, size = size, deps = [name + "_cases"], **kwargs)
+
+def xla_py_test(name, src, data = [], size = "small", **kwargs):
+    """Runs the unittest cases in `src`, which finds `data` by its path from the root."""
+    runner = "//tools/build:run_py_test.py"
+    native.sh_test(
+        name = name,
+        size = size,
+        srcs = ["@sdk//:bin/python3"],
+        args = ["-B", "$(location %s)" % runner, "$(location %s)" % src],
+        data = data + [runner, src],
+        **kwargs
+    )
 
 def xla_proto(name, src, **kwargs):
     """A C++ library generated from one .proto file."""
