@@ -2,6 +2,7 @@
 #ifndef XLA_BASE_STATUS_H_
 #define XLA_BASE_STATUS_H_
 
+#include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -42,6 +43,12 @@ absl::Status Unimplemented(const Parts&... parts) {
 template <typename... Parts>
 absl::Status Internal(const Parts&... parts) {
   return absl::InternalError(absl::StrCat(parts...));
+}
+
+// The same error, with the place where it arose in front.
+inline absl::Status WithContext(std::string_view place,
+                                const absl::Status& error) {
+  return absl::Status(error.code(), absl::StrCat(place, ": ", error.message()));
 }
 
 }  // namespace xla

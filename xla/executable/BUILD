@@ -1,0 +1,25 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+package(default_visibility = ["//visibility:public"])
+
+xla_library(
+    name = "executable",
+    srcs = [
+        "executable.cc",
+        "printer.cc",
+        "tgx.cc",
+        "tgx_schema.h",
+        "validate.cc",
+        "wire.cc",
+        "wire.h",
+    ],
+    hdrs = [
+        "executable.h",
+        "tgx.h",
+    ],
+    deps = [
+        "//xla/base",
+        "//xla/base:file",
+        "//xla/hlo:shape",
+    ],
+)

@@ -1,0 +1,181 @@
+// A compiled program for one target, as plain data.
+#ifndef XLA_EXECUTABLE_EXECUTABLE_H_
+#define XLA_EXECUTABLE_EXECUTABLE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "xla/hlo/shape.h"
+
+namespace xla {
+
+// Immutable bytes that are cheap to copy: device code or a constant.
+class Blob {
+ public:
+  Blob() = default;
+  explicit Blob(std::string bytes) {
+    auto owned = std::make_shared<const std::string>(std::move(bytes));
+    view_ = *owned;
+    owner_ = std::move(owned);
+  }
+  // Borrows `view`, which `owner` keeps alive.
+  Blob(std::shared_ptr<const void> owner, std::string_view view)
+      : owner_(std::move(owner)), view_(view) {}
+
+  std::string_view view() const { return view_; }
+  int64_t size() const { return static_cast<int64_t>(view_.size()); }
+  bool empty() const { return view_.empty(); }
+
+ private:
+  std::shared_ptr<const void> owner_;
+  std::string_view view_;
+};
+
+// Every allocation starts at a multiple of this many bytes.
+inline constexpr int64_t kAllocationAlignment = 256;
+
+// One piece of device memory.
+struct Allocation {
+  // The values are stored in files.
+  enum class Kind : uint8_t {
+    kParameter = 0,  // The caller's. Written only if a result aliases it.
+    kOutput = 1,     // The caller's.
+    kConstant = 2,   // Uploaded once, at load time. Never written.
+    kTemp = 3,       // The one arena for all other values.
+  };
+
+  Kind kind = Kind::kTemp;
+  int64_t size = 0;
+  Blob contents;  // A constant's `size` bytes; empty if they were elided.
+};
+
+struct BufferSlice {
+  int allocation = 0;  // An index into Executable::allocations.
+  int64_t offset = 0;
+  int64_t size = 0;
+
+  friend bool operator==(const BufferSlice&, const BufferSlice&) = default;
+};
+
+// One array among the parameters or the results. It fills its allocation.
+struct EntryArray {
+  Shape shape;  // With the layout that the array has in device memory.
+  int allocation = 0;
+  int parameter_number = 0;          // Zero for a result.
+  std::vector<int64_t> tuple_index;  // Its path within nested tuples.
+};
+
+// Tuples are flattened depth first, and tokens are left out. Each parameter
+// has a kParameter allocation to itself. Each result has a kOutput allocation
+// to itself, or else aliases a parameter by naming that parameter's allocation.
+struct Signature {
+  std::vector<EntryArray> parameters;
+  std::vector<EntryArray> results;
+};
+
+// Device code that is loaded as one module.
+struct DeviceBinary {
+  Blob code;  // A cubin or an HSACO.
+  Blob ptx;   // For NVIDIA chips that cannot run the cubin.
+};
+
+// A kernel takes one pointer for each argument of its launch, and nothing else.
+struct Kernel {
+  std::string name;  // Its symbol.
+  int binary = 0;    // An index into Executable::binaries.
+  int block_size = 0;
+  int64_t dynamic_shared_bytes = 0;
+  // As the assembler reports them.
+  int64_t static_shared_bytes = 0;
+  int registers = 0;
+  int64_t spill_bytes = 0;
+};
+
+struct Thunk;
+using ThunkSequence = std::vector<Thunk>;
+
+struct KernelArgument {
+  BufferSlice slice;
+  bool written = false;  // The kernel may also read what it writes.
+};
+
+struct LaunchThunk {
+  int kernel = 0;      // An index into Executable::kernels.
+  int64_t blocks = 0;  // The size of the one-dimensional grid; at least 1.
+  std::vector<KernelArgument> arguments;
+};
+
+// The slices have one size and do not overlap.
+struct CopyThunk {
+  BufferSlice source;
+  BufferSlice destination;
+};
+
+struct FillThunk {
+  BufferSlice destination;
+  uint32_t pattern = 0;
+  int pattern_bytes = 1;  // 1, 2 or 4.
+};
+
+// With a trip count only the body runs, and the host never waits. Without, the
+// host reads the byte `predicate` after each run of `condition`.
+struct WhileThunk {
+  std::optional<int64_t> trip_count;
+  ThunkSequence condition;
+  BufferSlice predicate;
+  ThunkSequence body;
+};
+
+// A one-byte selector is a predicate: true takes the first of two branches. A
+// four-byte one is a signed index: out of range, it takes the last branch.
+struct ConditionalThunk {
+  BufferSlice selector;
+  std::vector<ThunkSequence> branches;
+};
+
+// One step. The steps of a sequence run in order, on one stream.
+struct Thunk {
+  std::string name;  // The HLO instruction that it came from.
+  std::variant<LaunchThunk, CopyThunk, FillThunk, WhileThunk, ConditionalThunk>
+      op;
+};
+
+struct Executable {
+  std::string name;
+  std::string target;  // "sm_90a", "gfx942".
+  Signature signature;
+  std::vector<Allocation> allocations;
+  std::vector<DeviceBinary> binaries;
+  std::vector<Kernel> kernels;
+  ThunkSequence thunks;
+  // The module's text left constants out. It can be inspected but not run.
+  bool has_elided_constants = false;
+};
+
+// How deep loops and conditionals may nest.
+inline constexpr int kMaxThunkDepth = 256;
+
+// Checks every index, every slice and every rule that this file states.
+absl::Status ValidateExecutable(const Executable& executable);
+
+// The size of the temp arena.
+int64_t TempBytes(const Executable& executable);
+
+// Launches, copies and fills in one run. A counted loop is its body times the
+// count; another loop is its body and its condition once; a conditional is the
+// branch that touches the most bytes.
+int64_t CountLaunches(const Executable& executable);
+
+// The signature, allocations, kernels and thunks, one to a line.
+std::string ExecutableToString(const Executable& executable);
+
+}  // namespace xla
+
+#endif  // XLA_EXECUTABLE_EXECUTABLE_H_

@@ -1,0 +1,321 @@
+#include "xla/executable/tgx.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/crc/crc32c.h"
+#include "xla/base/file.h"
+#include "xla/base/status.h"
+#include "xla/executable/tgx_schema.h"
+#include "xla/executable/wire.h"
+
+namespace xla {
+namespace tgx {
+namespace {
+
+constexpr std::array<char, 8> kMagic = {'\x89', 'T',  'G',    'X',
+                                        '\r',   '\n', '\x1a', '\n'};
+constexpr int64_t kBlobAlignment = 64;
+
+struct Header {
+  std::array<char, 8> magic = kMagic;
+  uint32_t version = kTgxVersion;
+  uint32_t checksum = 0;  // Of all that follows it.
+  uint64_t file_bytes = 0;
+  uint64_t table_bytes = 0;
+};
+static_assert(sizeof(Header) == 32 &&
+              std::endian::native == std::endian::little);
+constexpr size_t kChecksumStart = offsetof(Header, file_bytes);
+
+template <typename T>
+concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+// What brings `size` up to the alignment of a blob.
+std::string_view Padding(uint64_t size) {
+  static constexpr std::array<char, kBlobAlignment> kZeros = {};
+  return {kZeros.data(), -size % kBlobAlignment};
+}
+
+// Equal blobs are stored once, so several targets share their constants.
+class BlobArea {
+ public:
+  BlobPlace Add(std::string_view bytes) {
+    const auto [place, added] = places_.try_emplace(bytes);
+    if (added) {
+      pieces_.push_back(Padding(size_));
+      size_ += pieces_.back().size();
+      place->second = {size_, bytes.size()};
+      pieces_.push_back(bytes);
+      size_ += bytes.size();
+    }
+    return place->second;
+  }
+
+  const std::vector<std::string_view>& pieces() const { return pieces_; }
+
+ private:
+  absl::flat_hash_map<std::string_view, BlobPlace> places_;
+  std::vector<std::string_view> pieces_;
+  uint64_t size_ = 0;
+};
+
+class RecordWriter {
+ public:
+  template <typename T>
+  static std::string Write(T& value, BlobArea& blobs) {
+    RecordWriter writer(blobs);
+    Fields(writer, value);
+    return std::move(writer.record_);
+  }
+
+  template <typename T>
+  void operator()(int tag, T& value) {
+    Put(tag, value);
+  }
+  template <typename T>
+  void operator()(int tag, std::optional<T>& value) {
+    if (value) Put(tag, *value);
+  }
+  template <typename T>
+  void operator()(int tag, std::vector<T>& values) {
+    for (T& value : values) Put(tag, value);
+  }
+  template <typename T>
+  void OneOf(int tag, auto& variant) {
+    if (T* value = std::get_if<T>(&variant)) Put(tag, *value);
+  }
+
+ private:
+  explicit RecordWriter(BlobArea& blobs) : blobs_(blobs) {}
+
+  template <typename T>
+  void Put(int tag, T& value) {
+    if constexpr (Number<T>) {
+      AppendNumberField(record_, tag, static_cast<uint64_t>(value));
+    } else {
+      AppendBytesField(record_, tag, Write(value, blobs_));
+    }
+  }
+  void Put(int tag, std::string& text) { AppendBytesField(record_, tag, text); }
+  void Put(int tag, Blob& blob) {
+    if (blob.empty()) return;
+    BlobPlace place = blobs_.Add(blob.view());
+    Put(tag, place);
+  }
+  void Put(int tag, Shape& shape) {
+    const DimensionVector order = shape.minor_to_major();
+    ArrayShape stored = {std::string(PrimitiveTypeName(shape.element_type())),
+                         {shape.dimensions().begin(), shape.dimensions().end()},
+                         {order.begin(), order.end()}};
+    Put(tag, stored);
+  }
+
+  BlobArea& blobs_;
+  std::string record_;
+};
+
+struct ReadState {
+  std::shared_ptr<const std::string> file;
+  std::string_view blob_area;
+  int depth = 0;
+  absl::Status status;  // The first error.
+};
+
+// Fields that are absent keep their defaults, and unknown ones are skipped.
+class RecordReader {
+ public:
+  template <typename T>
+  static void Read(std::string_view record, T& value, ReadState& state) {
+    // A conditional nests three records, and a few more lie at either end.
+    constexpr int kMaxDepth = 3 * kMaxThunkDepth + 8;
+    RecordReader reader(state);
+    std::optional<std::vector<WireField>> fields = SplitFields(record);
+    if (!fields) return reader.Fail("a record is malformed");
+    if (state.depth == kMaxDepth) return reader.Fail("records nest too deeply");
+    reader.fields_ = *std::move(fields);
+    ++state.depth;
+    Fields(reader, value);
+    --state.depth;
+    if (std::is_same_v<T, Thunk> && reader.alternatives_ != 1) {
+      reader.Fail("a thunk is of no known kind");
+    }
+  }
+
+  template <typename T>
+  void operator()(uint64_t tag, T& value) {
+    if (const WireField* field = Find(tag)) Get(*field, value);
+  }
+  template <typename T>
+  void operator()(uint64_t tag, std::optional<T>& value) {
+    if (const WireField* field = Find(tag)) Get(*field, value.emplace());
+  }
+  template <typename T>
+  void operator()(uint64_t tag, std::vector<T>& values) {
+    for (const WireField& field : fields_) {
+      if (field.tag == tag) Get(field, values.emplace_back());
+    }
+  }
+  template <typename T>
+  void OneOf(uint64_t tag, auto& variant) {
+    if (const WireField* field = Find(tag)) {
+      Get(*field, variant.template emplace<T>());
+      ++alternatives_;
+    }
+  }
+
+ private:
+  explicit RecordReader(ReadState& state) : state_(state) {}
+
+  void Fail(std::string_view cause) {
+    state_.status.Update(InvalidArgument(cause));
+  }
+
+  const WireField* Find(uint64_t tag) const {
+    const auto found = std::ranges::find(fields_, tag, &WireField::tag);
+    return found == fields_.end() ? nullptr : &*found;
+  }
+
+  template <typename T>
+  void Get(const WireField& field, T& value) {
+    if (field.is_bytes == Number<T>) return Fail("a field has the wrong type");
+    if constexpr (Number<T>) {
+      value = static_cast<T>(field.number);
+      if (static_cast<uint64_t>(value) != field.number) {
+        Fail("a number is out of range");
+      }
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      value = field.bytes;
+    } else {
+      Read(field.bytes, value, state_);
+    }
+  }
+  void Get(const WireField& field, Blob& blob) {
+    BlobPlace place;
+    Get(field, place);
+    const std::string_view area = state_.blob_area;
+    if (place.offset > area.size() || place.size > area.size() - place.offset ||
+        place.offset % kBlobAlignment != 0) {
+      return Fail("a blob is out of place");
+    }
+    blob = Blob(state_.file, area.substr(place.offset, place.size));
+  }
+  void Get(const WireField& field, Shape& shape) {
+    ArrayShape stored;
+    Get(field, stored);
+    const std::optional<PrimitiveType> type = ParsePrimitiveType(stored.type);
+    if (!type) return Fail("an array is of no known type");
+    shape = Shape(*type, stored.dimensions);
+    shape.set_layout(
+        Layout{{stored.minor_to_major.begin(), stored.minor_to_major.end()}});
+  }
+
+  ReadState& state_;
+  std::vector<WireField> fields_;
+  int alternatives_ = 0;
+};
+
+absl::StatusOr<Header> CheckHeader(std::string_view file) {
+  Header header;
+  std::memcpy(&header, file.data(), std::min(sizeof(header), file.size()));
+  if (file.empty() || header.magic != kMagic) {
+    return InvalidArgument("not a .tgx file; xla_compile makes one from HLO");
+  }
+  if (file.size() < sizeof(header)) {
+    return InvalidArgument("truncated: it has only ", file.size(), " bytes");
+  }
+  if (header.version > kTgxVersion) {
+    return Unimplemented("format version ", header.version,
+                         " is newer than this runtime, which reads up to ",
+                         kTgxVersion);
+  }
+  if (file.size() < header.file_bytes) {
+    return InvalidArgument("truncated: it has ", file.size(), " of ",
+                           header.file_bytes, " bytes");
+  }
+  if (absl::ComputeCrc32c(file.substr(kChecksumStart)) !=
+      absl::crc32c_t{header.checksum}) {
+    return InvalidArgument("corrupt: the checksum does not match");
+  }
+  if (header.version == 0 || header.file_bytes != file.size() ||
+      header.table_bytes > file.size() - sizeof(header)) {
+    return InvalidArgument("corrupt: the header is malformed");
+  }
+  return header;
+}
+
+absl::Status ValidateAll(absl::Span<const Executable> executables) {
+  if (executables.empty()) return InvalidArgument("there is no executable");
+  for (const Executable& executable : executables) {
+    XLA_RETURN_IF_ERROR(ValidateExecutable(executable));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Executable>> Decode(std::string contents) {
+  ReadState state;
+  state.file = std::make_shared<const std::string>(std::move(contents));
+  const std::string_view file = *state.file;
+  XLA_ASSIGN_OR_RETURN(const Header header, CheckHeader(file));
+  const uint64_t table_end = sizeof(header) + header.table_bytes;
+  state.blob_area =
+      file.substr(std::min(file.size(), table_end + Padding(table_end).size()));
+  Table table;
+  RecordReader::Read(file.substr(sizeof(header), header.table_bytes), table,
+                     state);
+  if (state.status.ok()) state.status = ValidateAll(table.executables);
+  if (!state.status.ok()) {
+    return InvalidArgument("corrupt: ", state.status.message());
+  }
+  return std::move(table.executables);
+}
+
+absl::Status Write(const std::string& path, Table table) {
+  BlobArea blobs;
+  const std::string record = RecordWriter::Write(table, blobs);
+  Header header = {.table_bytes = record.size()};
+  std::vector<std::string_view> pieces = {
+      {reinterpret_cast<const char*>(&header), sizeof(header)},
+      record,
+      Padding(sizeof(header) + record.size())};
+  pieces.insert(pieces.end(), blobs.pieces().begin(), blobs.pieces().end());
+  for (std::string_view piece : pieces) header.file_bytes += piece.size();
+  absl::crc32c_t checksum =
+      absl::ComputeCrc32c(pieces[0].substr(kChecksumStart));
+  for (size_t i = 1; i < pieces.size(); ++i) {
+    checksum = absl::ExtendCrc32c(checksum, pieces[i]);
+  }
+  header.checksum = static_cast<uint32_t>(checksum);
+  return WriteFilePieces(path, pieces);
+}
+
+}  // namespace
+}  // namespace tgx
+
+absl::Status WriteTgx(const std::string& path,
+                      absl::Span<const Executable> executables) {
+  XLA_RETURN_IF_ERROR(tgx::ValidateAll(executables));
+  return tgx::Write(path, {{executables.begin(), executables.end()}});
+}
+
+absl::StatusOr<std::vector<Executable>> ReadTgx(const std::string& path) {
+  XLA_ASSIGN_OR_RETURN(std::string contents, ReadFile(path));
+  auto executables = tgx::Decode(std::move(contents));
+  if (!executables.ok()) return WithContext(path, executables.status());
+  return executables;
+}
+
+}  // namespace xla

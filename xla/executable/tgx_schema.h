@@ -1,0 +1,133 @@
+// The tags of a .tgx file's records. One list serves reading and writing:
+// `io(tag, member)` does either. Files last for ever, so a tag is never reused.
+#ifndef XLA_EXECUTABLE_TGX_SCHEMA_H_
+#define XLA_EXECUTABLE_TGX_SCHEMA_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "xla/executable/executable.h"
+
+namespace xla::tgx {
+
+struct Table {
+  std::vector<Executable> executables;
+};
+void Fields(auto& io, Table& table) { io(1, table.executables); }
+
+// A Blob is stored as its place in the file's blob area.
+struct BlobPlace {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+void Fields(auto& io, BlobPlace& place) {
+  io(1, place.offset);
+  io(2, place.size);
+}
+
+struct ArrayShape {
+  std::string type;
+  std::vector<int64_t> dimensions;
+  std::vector<int64_t> minor_to_major;
+};
+void Fields(auto& io, ArrayShape& shape) {
+  io(1, shape.type);
+  io(2, shape.dimensions);
+  io(3, shape.minor_to_major);
+}
+
+void Fields(auto& io, Executable& executable) {
+  io(1, executable.name);
+  io(2, executable.target);
+  io(3, executable.signature.parameters);
+  io(4, executable.signature.results);
+  io(5, executable.allocations);
+  io(6, executable.binaries);
+  io(7, executable.kernels);
+  io(8, executable.thunks);
+  io(9, executable.has_elided_constants);
+}
+
+void Fields(auto& io, EntryArray& array) {
+  io(1, array.shape);
+  io(2, array.allocation);
+  io(3, array.parameter_number);
+  io(4, array.tuple_index);
+}
+
+void Fields(auto& io, Allocation& allocation) {
+  io(1, allocation.kind);
+  io(2, allocation.size);
+  io(3, allocation.contents);
+}
+
+void Fields(auto& io, DeviceBinary& binary) {
+  io(1, binary.code);
+  io(2, binary.ptx);
+}
+
+void Fields(auto& io, Kernel& kernel) {
+  io(1, kernel.name);
+  io(2, kernel.binary);
+  io(3, kernel.block_size);
+  io(4, kernel.dynamic_shared_bytes);
+  io(5, kernel.static_shared_bytes);
+  io(6, kernel.registers);
+  io(7, kernel.spill_bytes);
+}
+
+void Fields(auto& io, BufferSlice& slice) {
+  io(1, slice.allocation);
+  io(2, slice.offset);
+  io(3, slice.size);
+}
+
+void Fields(auto& io, ThunkSequence& thunks) { io(1, thunks); }
+
+void Fields(auto& io, Thunk& thunk) {
+  io(1, thunk.name);
+  io.template OneOf<LaunchThunk>(2, thunk.op);
+  io.template OneOf<CopyThunk>(3, thunk.op);
+  io.template OneOf<FillThunk>(4, thunk.op);
+  io.template OneOf<WhileThunk>(5, thunk.op);
+  io.template OneOf<ConditionalThunk>(6, thunk.op);
+}
+
+void Fields(auto& io, KernelArgument& argument) {
+  io(1, argument.slice);
+  io(2, argument.written);
+}
+
+void Fields(auto& io, LaunchThunk& launch) {
+  io(1, launch.kernel);
+  io(2, launch.blocks);
+  io(3, launch.arguments);
+}
+
+void Fields(auto& io, CopyThunk& copy) {
+  io(1, copy.source);
+  io(2, copy.destination);
+}
+
+void Fields(auto& io, FillThunk& fill) {
+  io(1, fill.destination);
+  io(2, fill.pattern);
+  io(3, fill.pattern_bytes);
+}
+
+void Fields(auto& io, WhileThunk& loop) {
+  io(1, loop.trip_count);
+  io(2, loop.condition);
+  io(3, loop.predicate);
+  io(4, loop.body);
+}
+
+void Fields(auto& io, ConditionalThunk& conditional) {
+  io(1, conditional.selector);
+  io(2, conditional.branches);
+}
+
+}  // namespace xla::tgx
+
+#endif  // XLA_EXECUTABLE_TGX_SCHEMA_H_

@@ -1,0 +1,250 @@
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "xla/base/status.h"
+#include "xla/executable/executable.h"
+
+namespace xla {
+namespace {
+
+using Kind = Allocation::Kind;
+
+// The limits of both vendors' launch calls.
+constexpr int kMaxBlockSize = 1024;
+constexpr int64_t kMaxLaunchValue = std::numeric_limits<int32_t>::max();
+
+bool IsIndex(int64_t index, const auto& list) {
+  return index >= 0 && index < std::ssize(list);
+}
+
+bool IsStaticArray(const Shape& shape) {
+  const auto negative = [](int64_t size) { return size < 0; };
+  const DimensionVector order = shape.minor_to_major();
+  return shape.is_array() && !shape.is_dynamic() &&
+         std::ranges::none_of(shape.dimensions(), negative) &&
+         HasRepresentableSize(shape) && std::ssize(order) == shape.rank() &&
+         IsPermutation(order);
+}
+
+class Validator {
+ public:
+  explicit Validator(const Executable& executable)
+      : executable_(executable),
+        is_parameter_(executable.allocations.size()),
+        is_result_(executable.allocations.size()) {}
+
+  absl::Status Run() {
+    const Signature& signature = executable_.signature;
+    XLA_RETURN_IF_ERROR(CheckEach("parameter", signature.parameters,
+                                  &Validator::CheckParameter));
+    XLA_RETURN_IF_ERROR(
+        CheckEach("result", signature.results, &Validator::CheckResult));
+    XLA_RETURN_IF_ERROR(CheckEach("allocation", executable_.allocations,
+                                  &Validator::CheckAllocation));
+    XLA_RETURN_IF_ERROR(
+        CheckEach("binary", executable_.binaries, &Validator::CheckBinary));
+    XLA_RETURN_IF_ERROR(
+        CheckEach("kernel", executable_.kernels, &Validator::CheckKernel));
+    return Check(executable_.thunks);
+  }
+
+ private:
+  template <typename T>
+  absl::Status CheckEach(std::string_view noun, const std::vector<T>& items,
+                         absl::Status (Validator::*check)(const T&)) {
+    for (size_t i = 0; i < items.size(); ++i) {
+      const absl::Status status = (this->*check)(items[i]);
+      if (!status.ok()) return WithContext(absl::StrCat(noun, " ", i), status);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckArray(const EntryArray& array, std::vector<bool>& taken) {
+    if (!IsStaticArray(array.shape)) {
+      return InvalidArgument("its shape is not that of a static array");
+    }
+    if (!IsIndex(array.allocation, taken) || taken[array.allocation]) {
+      return InvalidArgument("allocation ", array.allocation,
+                             " does not exist or is taken");
+    }
+    taken[array.allocation] = true;
+    const int64_t size = executable_.allocations[array.allocation].size;
+    if (size != array.shape.byte_size()) {
+      return InvalidArgument(array.shape, " lies in an allocation of ", size,
+                             " bytes");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckParameter(const EntryArray& array) {
+    return CheckArray(array, is_parameter_);
+  }
+
+  absl::Status CheckResult(const EntryArray& array) {
+    return CheckArray(array, is_result_);
+  }
+
+  absl::Status CheckAllocation(const Allocation& allocation) {
+    const size_t index = &allocation - executable_.allocations.data();
+    const Kind kind = allocation.kind;
+    if (kind > Kind::kTemp || allocation.size < 0) {
+      return InvalidArgument("its kind or size is impossible");
+    }
+    if ((kind == Kind::kParameter) != is_parameter_[index] ||
+        (kind == Kind::kOutput) !=
+            (is_result_[index] && !is_parameter_[index])) {
+      return InvalidArgument("its kind disagrees with the signature");
+    }
+    if (kind == Kind::kTemp && ++arenas_ > 1) {
+      return InvalidArgument("it is a second temp arena");
+    }
+    const bool elided =
+        executable_.has_elided_constants && allocation.contents.empty();
+    if (allocation.contents.size() !=
+        (kind == Kind::kConstant && !elided ? allocation.size : 0)) {
+      return InvalidArgument("it holds ", allocation.contents.size(),
+                             " bytes of constant data");
+    }
+    return absl::OkStatus();
+  }
+
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+  absl::Status CheckBinary(const DeviceBinary& binary) {
+    if (binary.code.empty()) return InvalidArgument("it has no code");
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckKernel(const Kernel& kernel) {
+    if (!IsIndex(kernel.binary, executable_.binaries)) {
+      return InvalidArgument("there is no binary ", kernel.binary);
+    }
+    if (kernel.block_size < 1 || kernel.block_size > kMaxBlockSize) {
+      return InvalidArgument("a block of ", kernel.block_size, " threads");
+    }
+    for (int64_t bytes :
+         {kernel.dynamic_shared_bytes, kernel.static_shared_bytes}) {
+      if (bytes < 0 || bytes > kMaxLaunchValue) {
+        return InvalidArgument(bytes, " bytes of shared memory");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckSlice(const BufferSlice& slice, bool written) const {
+    if (!IsIndex(slice.allocation, executable_.allocations)) {
+      return InvalidArgument("there is no allocation ", slice.allocation);
+    }
+    const Allocation& allocation = executable_.allocations[slice.allocation];
+    if (slice.offset < 0 || slice.size < 0 ||
+        slice.offset > allocation.size - slice.size) {
+      return InvalidArgument(slice.size, " bytes at offset ", slice.offset,
+                             " lie outside allocation ", slice.allocation,
+                             " of ", allocation.size, " bytes");
+    }
+    if (written && allocation.kind != Kind::kTemp &&
+        !is_result_[slice.allocation]) {
+      return InvalidArgument("it writes allocation ", slice.allocation,
+                             ", which is read-only");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(const ThunkSequence& thunks) {
+    if (depth_ > kMaxThunkDepth) {
+      return Unimplemented("control flow nests over ", kMaxThunkDepth, " deep");
+    }
+    ++depth_;
+    for (const Thunk& thunk : thunks) {
+      const absl::Status status =
+          std::visit([&](const auto& op) { return Check(op); }, thunk.op);
+      if (absl::IsUnimplemented(status)) return status;
+      if (!status.ok()) return WithContext(thunk.name, status);
+    }
+    --depth_;
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(const LaunchThunk& launch) {
+    if (!IsIndex(launch.kernel, executable_.kernels)) {
+      return InvalidArgument("there is no kernel ", launch.kernel);
+    }
+    if (launch.blocks < 1 || launch.blocks > kMaxLaunchValue) {
+      return InvalidArgument("a grid of ", launch.blocks, " blocks");
+    }
+    for (const KernelArgument& argument : launch.arguments) {
+      XLA_RETURN_IF_ERROR(CheckSlice(argument.slice, argument.written));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(const CopyThunk& copy) {
+    const BufferSlice& from = copy.source;
+    const BufferSlice& to = copy.destination;
+    XLA_RETURN_IF_ERROR(CheckSlice(from, /*written=*/false));
+    XLA_RETURN_IF_ERROR(CheckSlice(to, /*written=*/true));
+    if (from.size != to.size) {
+      return InvalidArgument("it copies ", from.size, " bytes into ", to.size);
+    }
+    if (from.allocation == to.allocation && from.offset < to.offset + to.size &&
+        to.offset < from.offset + from.size) {
+      return InvalidArgument("its source and destination overlap");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(const FillThunk& fill) {
+    const int width = fill.pattern_bytes;
+    if ((width != 1 && width != 2 && width != 4) ||
+        fill.destination.offset % width || fill.destination.size % width) {
+      return InvalidArgument("a pattern of ", width, " bytes does not fit");
+    }
+    return CheckSlice(fill.destination, /*written=*/true);
+  }
+
+  absl::Status Check(const WhileThunk& loop) {
+    if (loop.trip_count) {
+      if (*loop.trip_count < 0) return InvalidArgument("a negative trip count");
+    } else {
+      XLA_RETURN_IF_ERROR(CheckSlice(loop.predicate, /*written=*/false));
+      if (loop.predicate.size != 1) {
+        return InvalidArgument("its predicate is not one byte");
+      }
+    }
+    XLA_RETURN_IF_ERROR(Check(loop.condition));
+    return Check(loop.body);
+  }
+
+  absl::Status Check(const ConditionalThunk& conditional) {
+    XLA_RETURN_IF_ERROR(CheckSlice(conditional.selector, /*written=*/false));
+    const int64_t width = conditional.selector.size;
+    const size_t count = conditional.branches.size();
+    if (width == 1 ? count != 2 : width != 4 || count == 0) {
+      return InvalidArgument("a selector of ", width, " bytes for ", count,
+                             " branches");
+    }
+    for (const ThunkSequence& branch : conditional.branches) {
+      XLA_RETURN_IF_ERROR(Check(branch));
+    }
+    return absl::OkStatus();
+  }
+
+  const Executable& executable_;
+  std::vector<bool> is_parameter_;  // By allocation.
+  std::vector<bool> is_result_;
+  int arenas_ = 0;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+absl::Status ValidateExecutable(const Executable& executable) {
+  return Validator(executable).Run();
+}
+
+}  // namespace xla
