@@ -1,0 +1,44 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+package(default_visibility = ["//visibility:public"])
+
+xla_library(
+    name = "relayout",
+    srcs = ["relayout.cc"],
+    hdrs = ["relayout.h"],
+    deps = ["//xla/hlo:literal"],
+)
+
+# To simulate, a binary also needs the simulator's libraries in its `data`.
+xla_library(
+    name = "runtime",
+    srcs = [
+        "cuda/cuda_api.h",
+        "cuda/cuda_device.cc",
+        "cuda/cuda_device.h",
+        "driver_api.h",
+        "driver_device.cc",
+        "driver_device.h",
+        "driver_library.cc",
+        "driver_library.h",
+        "executor.cc",
+        "host_run.cc",
+        "platform.cc",
+        "rocm/hip_api.h",
+        "rocm/hip_device.cc",
+        "rocm/hip_device.h",
+    ],
+    hdrs = [
+        "device.h",
+        "executor.h",
+        "host_run.h",
+        "platform.h",
+    ],
+    linkopts = ["-ldl"],
+    deps = [
+        ":relayout",
+        "//xla/base",
+        "//xla/executable",
+        "//xla/hlo:literal",
+    ],
+)

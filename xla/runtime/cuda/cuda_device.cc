@@ -1,0 +1,85 @@
+#include "xla/runtime/cuda/cuda_device.h"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "xla/base/status.h"
+#include "xla/runtime/cuda/cuda_api.h"
+#include "xla/runtime/driver_device.h"
+
+namespace xla {
+namespace {
+
+// Uses the device's primary context, which it shares with any other CUDA code
+// in the process.
+class CudaDevice final : public DriverDevice {
+ public:
+  explicit CudaDevice(const CudaApi& api) : DriverDevice(api), cuda_(api) {}
+  CudaDevice(const CudaDevice&) = delete;
+  CudaDevice& operator=(const CudaDevice&) = delete;
+  ~CudaDevice() override {
+    if (context_) cuda_.context_release(device_);
+  }
+
+  absl::StatusOr<KernelFunction*> GetFunction(KernelModule* module,
+                                              const Kernel& kernel) override {
+    XLA_ASSIGN_OR_RETURN(KernelFunction * function,
+                         DriverDevice::GetFunction(module, kernel));
+    // A block must ask for more than this, static and dynamic together.
+    constexpr int64_t kDefaultSharedBytes = int64_t{48} * 1024;
+    if (kernel.static_shared_bytes + kernel.dynamic_shared_bytes >
+        kDefaultSharedBytes) {
+      XLA_RETURN_IF_ERROR(CallOnDevice(cuda_.function_set_attribute, function,
+                                       kCudaMaxDynamicSharedBytes,
+                                       kernel.dynamic_shared_bytes));
+    }
+    return function;
+  }
+
+ private:
+  absl::StatusOr<std::string> Attach(int device) override {
+    int major = 0;
+    int minor = 0;
+    XLA_RETURN_IF_ERROR(Call(cuda_.device_attribute, &major,
+                             kCudaComputeCapabilityMajor, device));
+    XLA_RETURN_IF_ERROR(Call(cuda_.device_attribute, &minor,
+                             kCudaComputeCapabilityMinor, device));
+    device_ = device;
+    XLA_RETURN_IF_ERROR(Call(cuda_.context_retain, &context_, device));
+    return absl::StrCat("sm_", major, minor,
+                        major == 9 && minor == 0 ? "a" : "");
+  }
+
+  absl::Status Activate() override { return Call(cuda_.context_set, context_); }
+
+  const char* ResultName(int result) const override {
+    const char* name = nullptr;
+    cuda_.error_name(result, &name);
+    return name;
+  }
+
+  const CudaApi cuda_;
+  int device_ = 0;
+  CudaContext* context_ = nullptr;
+};
+
+}  // namespace
+
+absl::StatusOr<DriverLibrary> OpenCudaLibrary() {
+  return DriverLibrary::Open("the NVIDIA driver", {"libcuda.so.1"});
+}
+
+absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(DriverLibrary& library,
+                                                       int ordinal) {
+  CudaApi api;
+#define XLA_BIND(member, symbol) library.Bind(api.member, #symbol);
+  XLA_CUDA_ENTRY_POINTS(XLA_BIND)
+#undef XLA_BIND
+  auto device = std::make_unique<CudaDevice>(api);
+  XLA_RETURN_IF_ERROR(device->Open(library, "NVIDIA", ordinal));
+  return device;
+}
+
+}  // namespace xla

@@ -1,0 +1,57 @@
+// Runs an executable on a device.
+#ifndef XLA_RUNTIME_EXECUTOR_H_
+#define XLA_RUNTIME_EXECUTOR_H_
+
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "xla/executable/executable.h"
+#include "xla/runtime/device.h"
+
+namespace xla {
+
+// The caller's memory for one run, in the signature's order and layouts. Each
+// pointer is aligned to kAllocationAlignment.
+//
+// For a result that aliases a parameter, give the parameter's pointer to update
+// it in place. Give another, and the parameter is first copied and so is kept.
+struct ExecutionBuffers {
+  std::vector<DevicePointer> parameters;
+  std::vector<DevicePointer> results;
+  DevicePointer temp = nullptr;  // TempBytes(executable) of them.
+};
+
+// An executable whose code and constants are on a device. It is immutable, so
+// several threads may run it at once, each with buffers of its own.
+class LoadedExecutable {
+ public:
+  // The device must outlive the result.
+  static absl::StatusOr<LoadedExecutable> Load(Device& device,
+                                               Executable executable);
+
+  Device& device() const { return *device_; }
+  const Executable& executable() const { return executable_; }
+
+  // Enqueues one run. It waits for the device only to decide a conditional or a
+  // loop with no trip count.
+  absl::Status Execute(Stream* stream, const ExecutionBuffers& buffers) const;
+
+ private:
+  class Run;
+
+  LoadedExecutable(Device& device, Executable executable)
+      : device_(&device), executable_(std::move(executable)) {}
+
+  Device* device_;
+  Executable executable_;
+  std::vector<Owned<KernelModule>> modules_;
+  std::vector<KernelFunction*> functions_;  // By kernel.
+  std::vector<DeviceBuffer> constants_;     // By allocation; null for others.
+};
+
+}  // namespace xla
+
+#endif  // XLA_RUNTIME_EXECUTOR_H_

@@ -1,0 +1,84 @@
+#include "xla/runtime/platform.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "xla/base/status.h"
+#include "xla/runtime/cuda/cuda_device.h"
+#include "xla/runtime/driver_library.h"
+#include "xla/runtime/rocm/hip_device.h"
+
+namespace xla {
+namespace {
+
+// 90 for "sm_90". Nothing for a target with a suffix, or for AMD's.
+std::optional<int> PlainCapability(std::string_view target) {
+  int capability = 0;
+  if (absl::ConsumePrefix(&target, "sm_") &&
+      absl::SimpleAtoi(target, &capability)) {
+    return capability;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+absl::StatusOr<Platform> PlatformOfTarget(std::string_view target) {
+  if (target.starts_with("sm_")) return Platform::kCuda;
+  if (target.starts_with("gfx")) return Platform::kRocm;
+  return InvalidArgument("unknown target '", target, "'");
+}
+
+absl::StatusOr<std::unique_ptr<Device>> OpenGpu(Platform platform,
+                                                int ordinal) {
+  if (platform == Platform::kCuda) {
+    XLA_ASSIGN_OR_RETURN(auto library, OpenCudaLibrary());
+    return OpenCudaDevice(library, ordinal);
+  }
+  XLA_ASSIGN_OR_RETURN(auto library, OpenHipLibrary());
+  return OpenHipDevice(library, ordinal);
+}
+
+absl::StatusOr<std::unique_ptr<Device>> OpenSimulator(std::string_view target) {
+  XLA_ASSIGN_OR_RETURN(const Platform platform, PlatformOfTarget(target));
+  const bool cuda = platform == Platform::kCuda;
+  XLA_ASSIGN_OR_RETURN(
+      auto library,
+      DriverLibrary::OpenSimulator(
+          cuda ? "libtegula_sim_cuda.so" : "libtegula_sim_hip.so", target));
+  return cuda ? OpenCudaDevice(library, 0) : OpenHipDevice(library, 0);
+}
+
+bool CanRun(std::string_view device_target, std::string_view code_target) {
+  if (device_target == code_target) return true;
+  const std::optional<int> code = PlainCapability(code_target);
+  const std::optional<int> device =
+      PlainCapability(absl::StripSuffix(device_target, "a"));
+  return code && device && *code <= *device;
+}
+
+absl::StatusOr<const Executable*> SelectExecutable(
+    const Device& device, absl::Span<const Executable> executables) {
+  const Executable* best = nullptr;
+  std::vector<std::string_view> targets;
+  for (const Executable& executable : executables) {
+    if (executable.target == device.target()) return &executable;
+    targets.push_back(executable.target);
+    if (CanRun(device.target(), executable.target) &&
+        (!best || CanRun(executable.target, best->target))) {
+      best = &executable;
+    }
+  }
+  if (best) return best;
+  return InvalidArgument("the executable was compiled for ",
+                         absl::StrJoin(targets, ", "), ", which ",
+                         device.name(), " (", device.target(), ") cannot run");
+}
+
+}  // namespace xla

@@ -1,0 +1,39 @@
+// Finds a GPU, and tells which executables it can run.
+#ifndef XLA_RUNTIME_PLATFORM_H_
+#define XLA_RUNTIME_PLATFORM_H_
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "xla/executable/executable.h"
+#include "xla/runtime/device.h"
+
+namespace xla {
+
+enum class Platform : uint8_t { kCuda, kRocm };
+
+// kCuda for "sm_80", kRocm for "gfx942".
+absl::StatusOr<Platform> PlatformOfTarget(std::string_view target);
+
+// Opens hardware. The error says whether the driver or the GPU is missing.
+absl::StatusOr<std::unique_ptr<Device>> OpenGpu(Platform platform,
+                                                int ordinal = 0);
+
+// Opens the same back end on top of the simulator. A process simulates one chip
+// of each vendor at a time.
+absl::StatusOr<std::unique_ptr<Device>> OpenSimulator(std::string_view target);
+
+// Whether a device can run code that was compiled for `code_target`. NVIDIA
+// code also runs on later chips, unless its target ends in a letter.
+bool CanRun(std::string_view device_target, std::string_view code_target);
+
+// The executable for the newest target that the device can run.
+absl::StatusOr<const Executable*> SelectExecutable(
+    const Device& device, absl::Span<const Executable> executables);
+
+}  // namespace xla
+
+#endif  // XLA_RUNTIME_PLATFORM_H_

@@ -1,0 +1,20 @@
+// AMD GPUs, through HIP.
+#ifndef XLA_RUNTIME_ROCM_HIP_DEVICE_H_
+#define XLA_RUNTIME_ROCM_HIP_DEVICE_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "xla/runtime/device.h"
+#include "xla/runtime/driver_library.h"
+
+namespace xla {
+
+absl::StatusOr<DriverLibrary> OpenHipLibrary();
+
+absl::StatusOr<std::unique_ptr<Device>> OpenHipDevice(DriverLibrary& library,
+                                                      int ordinal);
+
+}  // namespace xla
+
+#endif  // XLA_RUNTIME_ROCM_HIP_DEVICE_H_
