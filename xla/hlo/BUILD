@@ -21,3 +21,34 @@ xla_library(
     hdrs = ["literal.h"],
     deps = [":shape"],
 )
+
+xla_library(
+    name = "hlo",
+    srcs = [
+        "attribute.cc",
+        "builder.cc",
+        "computation.cc",
+        "dimension_numbers.cc",
+        "instruction.cc",
+        "module.cc",
+        "opcode.cc",
+        "source_location.cc",
+        "structure.cc",
+    ],
+    hdrs = [
+        "attribute.h",
+        "builder.h",
+        "computation.h",
+        "dimension_numbers.h",
+        "instruction.h",
+        "module.h",
+        "opcode.h",
+        "source_location.h",
+        "structure.h",
+    ],
+    deps = [
+        ":literal",
+        ":shape",
+        "//xla/base",
+    ],
+)
