@@ -52,3 +52,9 @@ xla_library(
         "//xla/base",
     ],
 )
+
+xla_library(
+    name = "verifier",
+    hdrs = ["verifier.h"],
+    deps = [":hlo"],
+)

@@ -1,0 +1,23 @@
+// The reference that compiled code is checked against.
+#ifndef XLA_INTERPRETER_INTERPRETER_H_
+#define XLA_INTERPRETER_INTERPRETER_H_
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "xla/hlo/instruction.h"
+#include "xla/hlo/literal.h"
+#include "xla/hlo/module.h"
+
+namespace xla {
+
+// Runs a verified module. What is not supported fails as kUnimplemented.
+absl::StatusOr<Literal> Evaluate(const HloModule& module,
+                                 absl::Span<const Literal> arguments);
+
+// Runs one instruction of a verified module on these values of its operands.
+absl::StatusOr<Literal> EvaluateInstruction(const HloInstruction& instruction,
+                                            absl::Span<const Literal> operands);
+
+}  // namespace xla
+
+#endif  // XLA_INTERPRETER_INTERPRETER_H_
