@@ -1,0 +1,162 @@
+#include "xla/tools/support/flags.h"
+
+#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "xla/base/status.h"
+
+namespace xla {
+namespace {
+
+using Text = std::optional<std::string_view>;
+
+// These return what the flag takes if `text` will not do, and else nothing.
+Text Assign(bool* value, Text text) {
+  return absl::SimpleAtob(text.value_or("true"), value) ? Text()
+                                                        : "true or false";
+}
+Text Assign(int64_t* value, Text text) {
+  return text && absl::SimpleAtoi(*text, value) ? Text() : "an integer";
+}
+Text Assign(double* value, Text text) {
+  return text && absl::SimpleAtod(*text, value) ? Text() : "a number";
+}
+Text Assign(std::string* value, Text text) {
+  if (!text) return "a value";
+  *value = *text;
+  return std::nullopt;
+}
+Text Assign(std::optional<std::string>* value, Text text) {
+  return Assign(&value->emplace(), text);
+}
+
+std::string Spelling(std::string_view name) {
+  return absl::StrCat(name.size() == 1 ? "-" : "--", name);
+}
+
+Text AfterEquals(std::string_view word) {
+  const size_t equals = word.find('=');
+  return equals == std::string_view::npos ? Text() : word.substr(equals + 1);
+}
+
+absl::Status Set(std::string_view name, const FlagParser::Value& value,
+                 Text text) {
+  const Text wanted =
+      std::visit([&](auto* target) { return Assign(target, text); }, value);
+  if (!wanted) return absl::OkStatus();
+  if (text) {
+    return InvalidArgument(Spelling(name), " takes ", *wanted, ", not '", *text,
+                           "'");
+  }
+  return InvalidArgument(Spelling(name), " takes ", *wanted, ": ",
+                         Spelling(name), name.size() == 1 ? " " : "=", "VALUE");
+}
+
+}  // namespace
+
+void FlagParser::Add(std::string name, Value value, std::string help) {
+  flags_.push_back({std::move(name), value, std::move(help)});
+}
+
+const FlagParser::Flag* FlagParser::Find(std::string_view word) const {
+  word = word.substr(0, word.find('='));
+  for (const Flag& flag : flags_) {
+    if (word == Spelling(flag.name) || word == "--" + flag.name) return &flag;
+  }
+  return nullptr;
+}
+
+absl::StatusOr<std::vector<std::string>> FlagParser::Parse(
+    absl::Span<const std::string> words, std::string_view xla_flags) const {
+  for (std::string_view word :
+       absl::StrSplit(xla_flags, absl::ByAnyChar(" \t\n"), absl::SkipEmpty())) {
+    const Flag* flag = Find(word);
+    if (!flag) continue;
+    const absl::Status status = Set(flag->name, flag->value, AfterEquals(word));
+    if (!status.ok()) return WithContext("XLA_FLAGS", status);
+  }
+
+  std::vector<std::string> operands;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (word == "--") {
+      absl::c_copy(words.subspan(i + 1), std::back_inserter(operands));
+      break;
+    }
+    if (word.size() < 2 || word[0] != '-') {
+      operands.push_back(word);
+      continue;
+    }
+    const Flag* flag = Find(word);
+    if (!flag) return InvalidArgument("unknown flag ", word);
+    Text text = AfterEquals(word);
+    if (!text && flag->name.size() == 1 && i + 1 < words.size()) {
+      text = words[++i];
+    }
+    XLA_RETURN_IF_ERROR(Set(flag->name, flag->value, text));
+  }
+  return operands;
+}
+
+std::string FlagParser::ParseOrExit(int argc, char** argv,
+                                    std::string_view operand_name) const {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (absl::c_linear_search(words, "--help") ||
+      absl::c_linear_search(words, "-h")) {
+    std::cout << Help();
+    std::exit(Finish(absl::OkStatus()));
+  }
+  const char* xla_flags = std::getenv("XLA_FLAGS");
+  const auto operands = Parse(words, xla_flags ? xla_flags : "");
+  if (!operands.ok()) ExitWithUsageError(operands.status().message());
+  if (operands->size() != 1) {
+    ExitWithUsageError(absl::StrCat("expected one ", operand_name, ", but got ",
+                                    operands->size()));
+  }
+  return operands->front();
+}
+
+void FlagParser::ExitWithUsageError(std::string_view message) const {
+  std::cerr << tool_ << ": " << message << "\nusage: " << tool_ << " "
+            << synopsis_ << "\n--help lists the flags.\n";
+  std::exit(kExitUsage);
+}
+
+int FlagParser::Finish(const absl::Status& status) const {
+  const bool printed =
+      std::cout.flush() && std::fflush(stdout) == 0 && !std::ferror(stdout);
+  if (status.ok() && printed) return 0;
+  std::cerr << tool_ << ": "
+            << (status.ok() ? "cannot write standard output" : status.message())
+            << "\n";
+  return kExitFailure;
+}
+
+std::string FlagParser::Help() const {
+  std::string help =
+      absl::StrCat("usage: ", tool_, " ", synopsis_, "\n\n", summary_, "\n\n");
+  for (const Flag& flag : flags_) {
+    std::string form = Spelling(flag.name);
+    if (!std::holds_alternative<bool*>(flag.value)) {
+      form += flag.name.size() == 1 ? " VALUE" : "=VALUE";
+    }
+    absl::StrAppendFormat(&help, "  %s\n      %s\n", form, flag.help);
+  }
+  return help;
+}
+
+}  // namespace xla

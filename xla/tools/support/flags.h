@@ -1,0 +1,80 @@
+// The command line of a tool.
+#ifndef XLA_TOOLS_SUPPORT_FLAGS_H_
+#define XLA_TOOLS_SUPPORT_FLAGS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+
+namespace xla {
+
+// A tool exits with 0 when it is done, or with one of these.
+inline constexpr int kExitFailure = 1;  // Bad input or a wrong result.
+inline constexpr int kExitUsage = 2;
+
+// Takes --name=value, --name for a true boolean, and "-o VALUE" for a flag with
+// a name of one letter. XLA_FLAGS is read first, so the command line wins. That
+// variable is shared with other programs, so unknown flags in it are skipped.
+//
+//   FlagParser flags("xla_run", "[flags] OUT.tgx", "Runs an executable.");
+//   flags.Add("simulate", &simulate, "use the simulator");
+//   const std::string path = flags.ParseOrExit(argc, argv, "OUT.tgx");
+//   return flags.Finish(Run(path));
+class FlagParser {
+ public:
+  // The optional tells a flag that is absent from one that is empty.
+  using Value = std::variant<bool*, int64_t*, double*, std::string*,
+                             std::optional<std::string>*>;
+
+  FlagParser(std::string tool, std::string synopsis, std::string summary)
+      : tool_(std::move(tool)),
+        synopsis_(std::move(synopsis)),
+        summary_(std::move(summary)) {}
+
+  // `*value` holds the default.
+  void Add(std::string name, Value value, std::string help);
+
+  // Sets the flags and returns the other words.
+  absl::StatusOr<std::vector<std::string>> Parse(
+      absl::Span<const std::string> words, std::string_view xla_flags) const;
+
+  // Returns the tool's one operand, which errors call `operand_name`. Exits
+  // after --help, and on bad usage.
+  std::string ParseOrExit(int argc, char** argv,
+                          std::string_view operand_name) const;
+
+  // Prints the message and the synopsis, and exits with kExitUsage.
+  [[noreturn]] void ExitWithUsageError(std::string_view message) const;
+
+  // Prints the error, if there is one, and returns the exit status. Failing to
+  // write standard output is an error too.
+  int Finish(const absl::Status& status) const;
+
+  std::string Help() const;
+
+ private:
+  struct Flag {
+    std::string name;
+    Value value;
+    std::string help;
+  };
+
+  const Flag* Find(std::string_view word) const;
+
+  std::string tool_;
+  std::string synopsis_;
+  std::string summary_;
+  std::vector<Flag> flags_;
+};
+
+}  // namespace xla
+
+#endif  // XLA_TOOLS_SUPPORT_FLAGS_H_
