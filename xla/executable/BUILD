@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -21,5 +21,15 @@ xla_library(
         "//xla/base",
         "//xla/base:file",
         "//xla/hlo:shape",
+    ],
+)
+
+xla_test(
+    name = "executable_test",
+    size = "small",
+    srcs = ["executable_test.cc"],
+    deps = [
+        ":executable",
+        "//xla/base:file",
     ],
 )

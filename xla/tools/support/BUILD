@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -31,4 +31,16 @@ xla_library(
     srcs = ["random_inputs.cc"],
     hdrs = ["random_inputs.h"],
     deps = ["//xla/hlo:literal"],
+)
+
+xla_test(
+    name = "support_test",
+    size = "small",
+    srcs = ["support_test.cc"],
+    deps = [
+        ":flags",
+        ":npz",
+        ":random_inputs",
+        "//xla/base:file",
+    ],
 )

@@ -1,0 +1,96 @@
+// Compiles only if the runtime's declarations agree with a vendor's header.
+// driver_api_test.py picks the vendor and finds the header.
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+#include "xla/runtime/cuda/cuda_api.h"
+#include "xla/runtime/rocm/hip_api.h"
+
+#if defined(XLA_CHECK_CUDA)
+#include <cuda.h>
+#elif defined(XLA_CHECK_HIP)
+#define __HIP_DISABLE_CPP_FUNCTIONS__  // Overloads would hide the types.
+#include <hip/hip_runtime_api.h>
+#endif
+
+namespace xla {
+namespace {
+
+// Whether two types are passed alike, and so is anything that they point to.
+template <typename Ours, typename Theirs>
+constexpr bool Alike() {
+  using OurPointee = std::remove_pointer_t<Ours>;
+  using TheirPointee = std::remove_pointer_t<Theirs>;
+  if constexpr (std::is_same_v<Ours, DevicePointer>) {
+    return sizeof(Ours) == sizeof(Theirs);  // CUDA's is an integer.
+  } else if constexpr (std::is_pointer_v<Ours> != std::is_pointer_v<Theirs>) {
+    return false;
+  } else if constexpr (!std::is_pointer_v<Ours>) {
+    return sizeof(Ours) == sizeof(Theirs) &&
+           std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
+  } else if constexpr (requires { sizeof(OurPointee); }) {
+    return Alike<OurPointee, TheirPointee>();
+  } else {
+    return !requires { sizeof(TheirPointee); };
+  }
+}
+
+template <typename Entry, typename Function>
+constexpr bool kMatches = false;
+template <typename OurResult, typename... Ours, typename TheirResult,
+          typename... Theirs>
+constexpr bool
+    kMatches<EntryPoint<OurResult(Ours...)>, TheirResult(Theirs...)> =
+        Alike<OurResult, TheirResult>() && (Alike<Ours, Theirs>() && ...);
+
+static_assert(kMatches<EntryPoint<int(Stream**)>, unsigned(Event**)>);
+static_assert(!kMatches<EntryPoint<int(Stream**)>, int(Event*)>);
+static_assert(!kMatches<EntryPoint<int(int*)>, int(size_t*)>);
+
+#if defined(XLA_CHECK_CUDA)
+
+// The header renames an entry point when a newer one replaces it.
+#define XLA_CURRENT_NAME(symbol) #symbol
+#define XLA_CHECK(member, symbol)                                        \
+  static_assert(kMatches<decltype(CudaApi::member), decltype(symbol)>);  \
+  static_assert(std::string_view(#symbol) == XLA_CURRENT_NAME(symbol) || \
+                std::string_view(#symbol) == "cuEventElapsedTime");
+XLA_CUDA_ENTRY_POINTS(XLA_CHECK)
+
+static_assert(kDriverSuccess == CUDA_SUCCESS);
+static_assert(kDriverOutOfMemory == CUDA_ERROR_OUT_OF_MEMORY);
+static_assert(kDriverNoBinaryForGpu == CUDA_ERROR_NO_BINARY_FOR_GPU);
+static_assert(kStreamNonBlocking == CU_STREAM_NON_BLOCKING);
+static_assert(kEventDefault == CU_EVENT_DEFAULT);
+static_assert(kCudaComputeCapabilityMajor ==
+              CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+static_assert(kCudaComputeCapabilityMinor ==
+              CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+static_assert(kCudaMaxDynamicSharedBytes ==
+              CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+
+#elif defined(XLA_CHECK_HIP)
+
+#if HIP_VERSION_MAJOR >= 6
+static_assert(offsetof(HipDeviceProperties, architecture) ==
+              offsetof(hipDeviceProp_tR0600, gcnArchName));
+#else
+// An older header can vouch for all but this.
+int hipGetDevicePropertiesR0600(HipDeviceProperties*, int);
+#endif
+
+#define XLA_CHECK(member, symbol) \
+  static_assert(kMatches<decltype(HipApi::member), decltype(symbol)>);
+XLA_HIP_ENTRY_POINTS(XLA_CHECK)
+
+static_assert(kDriverSuccess == hipSuccess);
+static_assert(kDriverOutOfMemory == hipErrorOutOfMemory);
+static_assert(kDriverNoBinaryForGpu == hipErrorNoBinaryForGpu);
+static_assert(kStreamNonBlocking == hipStreamNonBlocking);
+static_assert(kEventDefault == hipEventDefault);
+
+#endif
+
+}  // namespace
+}  // namespace xla
