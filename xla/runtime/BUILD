@@ -1,4 +1,5 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("@sdk//:backends.bzl", "WITH_CUDA")
+load("//tools/build:defs.bzl", "xla_library", "xla_py_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -13,6 +14,7 @@ xla_library(
 xla_library(
     name = "runtime",
     srcs = [
+        "benchmark.cc",
         "cuda/cuda_api.h",
         "cuda/cuda_device.cc",
         "cuda/cuda_device.h",
@@ -29,8 +31,10 @@ xla_library(
         "rocm/hip_device.h",
     ],
     hdrs = [
+        "benchmark.h",
         "device.h",
         "executor.h",
+        "handles.h",
         "host_run.h",
         "platform.h",
     ],
@@ -41,4 +45,19 @@ xla_library(
         "//xla/executable",
         "//xla/hlo:literal",
     ],
+)
+
+xla_py_test(
+    name = "driver_api_test",
+    src = "driver_api_test.py",
+    data = [
+        "cuda/cuda_api.h",
+        "driver_api.h",
+        "driver_api_check.cc",
+        "driver_library.h",
+        "handles.h",
+        "rocm/hip_api.h",
+        "@sdk//:bin/clang",
+    ] + (["@sdk//:cuda/cuda.h"] if WITH_CUDA else []),
+    env_inherit = ["ROCM_PATH"],
 )

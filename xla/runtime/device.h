@@ -10,25 +10,11 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "xla/executable/executable.h"
+#include "xla/runtime/handles.h"
 
 struct TegulaSimCounters;  // In xla/simulator/simulator.h.
 
 namespace xla {
-
-// The driver's own handles, so that a caller's CUstream or hipStream_t can be
-// cast to Stream*. Device memory has a type that the host cannot read through.
-struct DeviceByte;
-struct Event;
-struct KernelFunction;
-struct KernelModule;
-struct Stream;
-using DevicePointer = DeviceByte*;
-
-inline DevicePointer Advance(DevicePointer pointer, int64_t bytes) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is not a host address.
-  return reinterpret_cast<DevicePointer>(reinterpret_cast<uintptr_t>(pointer) +
-                                         bytes);
-}
 
 class Device;
 

@@ -1,5 +1,5 @@
 // The entry points that the CUDA driver and HIP have in common. They differ in
-// name, but not in how they are called. driver_api_test.cc compares these
+// name, but not in how they are called. driver_api_test.py compares these
 // declarations with the vendors' headers.
 #ifndef XLA_RUNTIME_DRIVER_API_H_
 #define XLA_RUNTIME_DRIVER_API_H_
@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "xla/runtime/device.h"
 #include "xla/runtime/driver_library.h"
+#include "xla/runtime/handles.h"
 
 namespace xla {
 
