@@ -1,0 +1,21 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+xla_library(
+    name = "scalar",
+    srcs = [
+        "arith_builder.h",
+        "elementwise.cc",
+        "float_operations.cc",
+        "integer_operations.cc",
+        "operations.h",
+        "types.cc",
+    ],
+    hdrs = ["elementwise.h"],
+    pch = "mlir",
+    visibility = ["//xla/codegen:__subpackages__"],
+    deps = [
+        "//third_party/llvm:mlir",
+        "//xla/base",
+        "//xla/hlo",
+    ],
+)
