@@ -1,0 +1,157 @@
+#include "xla/codegen/backend/math_lowering.h"
+
+#include <numbers>
+#include <string>
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+
+namespace xla {
+namespace {
+
+using llvm::Value;
+namespace intrinsic = llvm::Intrinsic;
+
+// Functions that LLVM's code generators do exactly.
+intrinsic::ID ExactIntrinsic(llvm::StringRef name) {
+  return llvm::StringSwitch<intrinsic::ID>(name)
+      .Case("ceil", intrinsic::ceil)
+      .Case("floor", intrinsic::floor)
+      .Case("round", intrinsic::round)
+      .Case("roundeven", intrinsic::roundeven)
+      .Case("sqrt", intrinsic::sqrt)
+      .Case("trunc", intrinsic::trunc)
+      .Default(intrinsic::not_intrinsic);
+}
+
+// The C name of a function that both libdevice and ocml have, or "".
+llvm::StringRef LibraryName(llvm::StringRef name) {
+  return llvm::StringSwitch<llvm::StringRef>(name)
+      .Cases("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", name)
+      .Cases("cos", "cosh", "sin", "sinh", "tan", "tanh", name)
+      .Cases("exp", "exp2", "expm1", "log", "log1p", "log2", name)
+      .Cases("cbrt", "erf", "erfc", "rsqrt", name)
+      .Case("powf", "pow")
+      .Case("remf", "fmod")
+      .Default("");
+}
+
+class MathEmitter {
+ public:
+  explicit MathEmitter(llvm::IRBuilderBase& b)
+      : b_(b),
+        module_(*b.GetInsertBlock()->getModule()),
+        nvidia_(module_.getTargetTriple().isNVPTX()) {}
+
+  // The operands are f32 or f64. If `coarse`, the result is for a 16-bit type.
+  Value* Emit(llvm::StringRef name, llvm::ArrayRef<Value*> operands,
+              bool coarse) {
+    Value* x = operands[0];
+    if (name == "divf") return Divide(x, operands[1]);
+    if (const intrinsic::ID id = ExactIntrinsic(name)) {
+      return b_.CreateUnaryIntrinsic(id, x);
+    }
+    if (x->getType()->isFloatTy()) {
+      if (name == "tanh") return Tanh(x);
+      if (name == "exp2") return Exp2(x);
+      // The product's rounding costs up to 64 ulps, so f32 cannot do this.
+      if (name == "exp" && coarse) {
+        return Exp2(b_.CreateFMul(x, Float(std::numbers::log2e)));
+      }
+    }
+    const llvm::StringRef function = LibraryName(name);
+    return function.empty() ? nullptr : CallLibrary(function, operands);
+  }
+
+ private:
+  Value* Float(double value) {
+    return llvm::ConstantFP::get(b_.getFloatTy(), value);
+  }
+
+  Value* Fma(Value* a, Value* b, Value* c) { return b_.CreateFMA(a, b, c); }
+
+  // One of two intrinsics from f32 to f32, by vendor.
+  Value* Either(intrinsic::ID nvidia, intrinsic::ID amd, Value* x) {
+    return b_.CreateIntrinsic(x->getType(), nvidia_ ? nvidia : amd, {x});
+  }
+
+  Value* Exp2(Value* x) {
+    return Either(intrinsic::nvvm_ex2_approx_f, intrinsic::exp2, x);
+  }
+
+  // In f32, within 2 ulps over the whole range, with no slow path.
+  Value* Divide(Value* x, Value* y) {
+    if (!x->getType()->isFloatTy()) return b_.CreateFDiv(x, y);
+    if (nvidia_) {
+      return b_.CreateIntrinsic(x->getType(), intrinsic::nvvm_div_full, {x, y});
+    }
+    return b_.CreateFDiv(x, y, "",
+                         llvm::MDBuilder(b_.getContext()).createFPMath(2.5F));
+  }
+
+  // The libraries' versions branch, which stops elements from overlapping.
+  Value* Tanh(Value* x) {
+    Value* a = b_.CreateUnaryIntrinsic(intrinsic::fabs, x);
+
+    // 1 - 2 / (e^2a + 1). No denormal matters, so the bare instructions do.
+    Value* power =
+        Either(intrinsic::nvvm_ex2_approx_ftz_f, intrinsic::amdgcn_exp2,
+               b_.CreateFMul(a, Float(2 * std::numbers::log2e)));
+    Value* inverse =
+        Either(intrinsic::nvvm_rcp_approx_ftz_f, intrinsic::amdgcn_rcp,
+               b_.CreateFAdd(power, Float(1)));
+    Value* far = Fma(inverse, Float(-2), Float(1));
+
+    // That cancels near zero. There, a + a^3 P(a^2), where P is a minimax fit
+    // whose relative error is 5e-9.
+    constexpr double kNearZero = 0.625;
+    Value* square = b_.CreateFMul(a, a);
+    Value* p = Float(-0.0057049817);
+    for (const double c : {0.020639082, -0.053739715, 0.13331442, -0.3333328}) {
+      p = Fma(p, square, Float(c));
+    }
+    Value* near = Fma(b_.CreateFMul(p, square), a, a);
+
+    return b_.CreateCopySign(
+        b_.CreateSelect(b_.CreateFCmpOLT(a, Float(kNearZero)), near, far), x);
+  }
+
+  Value* CallLibrary(llvm::StringRef name, llvm::ArrayRef<Value*> operands) {
+    llvm::Type* type = operands[0]->getType();
+    const bool single = type->isFloatTy();
+    const std::string symbol =
+        nvidia_ ? ("__nv_" + name + (single ? "f" : "")).str()
+                : ("__ocml_" + name + (single ? "_f32" : "_f64")).str();
+    const llvm::SmallVector<llvm::Type*> parameters(operands.size(), type);
+    return b_.CreateCall(
+        module_.getOrInsertFunction(
+            symbol, llvm::FunctionType::get(type, parameters, false)),
+        operands);
+  }
+
+  llvm::IRBuilderBase& b_;
+  llvm::Module& module_;
+  bool nvidia_;
+};
+
+}  // namespace
+
+Value* EmitMathFunction(llvm::IRBuilderBase& b, llvm::StringRef name,
+                        llvm::ArrayRef<Value*> operands) {
+  llvm::Type* type = operands[0]->getType();
+  if (!type->isFloatingPointTy()) return nullptr;
+  MathEmitter emitter(b);
+  if (!type->is16bitFPTy()) {
+    return emitter.Emit(name, operands, /*coarse=*/false);
+  }
+  llvm::SmallVector<Value*> wide;
+  for (Value* x : operands) wide.push_back(b.CreateFPExt(x, b.getFloatTy()));
+  Value* result = emitter.Emit(name, wide, /*coarse=*/true);
+  return result == nullptr ? nullptr : b.CreateFPTrunc(result, type);
+}
+
+}  // namespace xla
