@@ -75,7 +75,7 @@ def ensure(prefix: Path, specs: list[str]) -> None:
         if not usable and prefix.exists():
             _remove(prefix)
         print(f"Installing conda-forge packages in {prefix}", file=sys.stderr)
-        command = [installer, "install" if usable else "create", "--yes", "--quiet"]
+        command = [installer, "install" if usable else "create", "--yes"]
         command += ["--prefix", str(prefix), "--override-channels", "-c", "conda-forge"]
         # The installer inherits the lock, in case it outlives this process.
         result = subprocess.run(
