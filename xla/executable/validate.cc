@@ -114,7 +114,6 @@ class Validator {
     return absl::OkStatus();
   }
 
-  // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
   absl::Status CheckBinary(const DeviceBinary& binary) {
     if (binary.code.empty()) return InvalidArgument("it has no code");
     return absl::OkStatus();

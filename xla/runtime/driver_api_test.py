@@ -1,4 +1,4 @@
-"""Compares the runtime's declarations with each vendor's header, where that is installed."""
+"""Compares the runtime's declarations with each vendor's header, if installed."""
 
 import os
 import subprocess
@@ -14,8 +14,17 @@ class DriverApiTest(unittest.TestCase):
         if not found:
             self.skipTest(f"{header} is not installed")
         source = "xla/runtime/driver_api_check.cc"
-        command = [CLANG, "-std=c++20", "-fsyntax-only", "-I.", f"-idirafter{found[0]}", *flags]
-        done = subprocess.run([*command, source], capture_output=True, text=True, check=False)
+        command = [
+            CLANG,
+            "-std=c++20",
+            "-fsyntax-only",
+            "-I.",
+            f"-idirafter{found[0]}",
+            *flags,
+        ]
+        done = subprocess.run(
+            [*command, source], capture_output=True, text=True, check=False
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_cuda(self):
@@ -24,4 +33,9 @@ class DriverApiTest(unittest.TestCase):
     def test_hip(self):
         roots = [os.environ.get("ROCM_PATH", "/opt/rocm"), "/usr"]
         folders = [Path(root, "include") for root in roots]
-        self.check("hip/hip_runtime_api.h", folders, "-DXLA_CHECK_HIP", "-D__HIP_PLATFORM_AMD__")
+        self.check(
+            "hip/hip_runtime_api.h",
+            folders,
+            "-DXLA_CHECK_HIP",
+            "-D__HIP_PLATFORM_AMD__",
+        )
