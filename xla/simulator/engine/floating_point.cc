@@ -1,0 +1,371 @@
+#include "xla/simulator/engine/floating_point.h"
+
+#include <algorithm>
+#include <bit>
+#include <cfenv>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "xla/simulator/engine/operation.h"
+
+namespace xla::sim {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+
+uint64_t Bits(double value) { return std::bit_cast<uint64_t>(value); }
+double Double(uint64_t bits) { return std::bit_cast<double>(bits); }
+float Float(uint64_t bits) {
+  return std::bit_cast<float>(static_cast<uint32_t>(bits));
+}
+double PowerOfTwo(int64_t exponent) { return Double((exponent + 1023) << 52); }
+int Bias(Type type) { return LowBits(type.bits - type.mantissa_bits - 2); }
+
+XLA_SIM_VECTORIZED void RoundToIntegral(Rounding rounding, double* x, int n) {
+  auto each = [=](auto round) __attribute__((always_inline)) {
+    for (int i = 0; i < n; ++i) x[i] = round(x[i]);
+  };
+  switch (rounding) {
+    case Rounding::kNearestEven:
+      return each([](double v) { return std::nearbyint(v); });
+    case Rounding::kNearestAway:
+      return each([](double v) { return std::round(v); });
+    case Rounding::kZero:
+      return each([](double v) { return std::trunc(v); });
+    case Rounding::kDown:
+      return each([](double v) { return std::floor(v); });
+    case Rounding::kUp:
+      return each([](double v) { return std::ceil(v); });
+  }
+}
+
+XLA_SIM_VECTORIZED void DecodeFloat(Type type, const uint64_t* in, int shift,
+                                    double* __restrict out, int n) {
+  if (type == kF32) {
+    for (int i = 0; i < n; ++i) out[i] = Float(in[i] >> shift);
+    return;
+  }
+  // With the binary points lined up, only the exponents' biases differ.
+  const double rebias = PowerOfTwo(1023 - Bias(type));
+  const uint64_t sign = type.sign_bit(), infinity = type.infinity();
+  for (int i = 0; i < n; ++i) {
+    uint64_t value = in[i] >> shift, magnitude = value & (sign - 1);
+    uint64_t aligned = magnitude << (52 - type.mantissa_bits);
+    uint64_t bits = (value & infinity) == infinity
+                        ? aligned | kF64.infinity()
+                        : Bits(Double(aligned) * rebias);
+    out[i] = Double(bits | (value & sign) << (64 - type.bits));
+  }
+}
+
+XLA_SIM_VECTORIZED void EncodeNarrow(Type type, Rounding rounding,
+                                     const double* in, uint64_t* __restrict out,
+                                     int n) {
+  // Count each value in units of its last place, and round the count. Every
+  // narrow format overflows below 2^200.
+  const int64_t bias = Bias(type), mantissa_bits = type.mantissa_bits;
+  double units[kMaxLanes];
+  int64_t exponents[kMaxLanes];
+  for (int i = 0; i < n; ++i) {
+    double x =
+        std::fabs(in[i]) < 0x1p200 ? in[i] : std::copysign(0x1p200, in[i]);
+    int64_t exponent = static_cast<int64_t>(Bits(x) >> 52 & 0x7ff) - 1023;
+    exponents[i] = std::max(exponent, 1 - bias);
+    units[i] = x * PowerOfTwo(mantissa_bits - exponents[i]);
+  }
+  RoundToIntegral(rounding, units, n);
+  const uint64_t infinity = type.infinity();
+  const uint64_t positive_limit =
+      infinity - (rounding == Rounding::kZero || rounding == Rounding::kDown);
+  const uint64_t negative_limit =
+      infinity - (rounding == Rounding::kZero || rounding == Rounding::kUp);
+  for (int i = 0; i < n; ++i) {
+    // The count's leading one, or its carry, adds to the exponent field.
+    uint64_t count = Bits(std::fabs(units[i]) + 0x1p52) & LowBits(52);
+    uint64_t bits = ((exponents[i] + bias - 1) << mantissa_bits) + count;
+    uint64_t negative = Bits(in[i]) >> 63;
+    bits = std::min(bits, negative ? negative_limit : positive_limit);
+    if (std::isinf(in[i])) bits = infinity;
+    if (std::isnan(in[i])) bits = type.sign_bit() - 1;
+    out[i] = bits | negative << (type.bits - 1);
+  }
+}
+
+// Moves an inexact `rounded` to whichever neighbour of the true value,
+// rounded + error, is odd. Rounding that to a narrower format is then correct.
+double ToOdd(double rounded, double error) {
+  uint64_t bits = Bits(rounded);
+  if (!(std::fabs(error) > 0)) return rounded;
+  return Double((bits - ((bits ^ Bits(error)) >> 63)) | 1);
+}
+
+// a * b + c for narrow operands, whose product is exact.
+double MulAddToOdd(double a, double b, double c) {
+  double product = a * b, sum = product + c, part = sum - product;
+  return ToOdd(sum, (product - (sum - part)) + (c - part));
+}
+
+double WideIntegerToDouble(uint64_t bits, const Operation& operation) {
+  const Type from = operation.from;
+  __int128 exact = bits;
+  if (from.is_signed() && (bits & from.sign_bit())) {
+    exact -= __int128{1} << from.bits;
+  }
+  double nearest = static_cast<double>(exact);
+  double error = static_cast<int64_t>(exact - static_cast<__int128>(nearest));
+  if (operation.type != kF64) return ToOdd(nearest, error);
+  Rounding rounding = operation.rounding;
+  if (rounding == Rounding::kZero) {
+    rounding = exact < 0 ? Rounding::kUp : Rounding::kDown;
+  }
+  bool step = (rounding == Rounding::kUp && error > 0) ||
+              (rounding == Rounding::kDown && error < 0);
+  return step ? std::nextafter(nearest, error * HUGE_VAL) : nearest;
+}
+
+// Saturates, as both vendors do. PTX documents what a NaN gives.
+uint64_t IntegralToInteger(double x, Type from, Type to) {
+  if (std::isnan(x)) return from == kF64 || to.bits == 64 ? to.sign_bit() : 0;
+  const int value_bits = to.bits - to.is_signed();
+  const double limit = PowerOfTwo(value_bits);
+  if (x >= limit) return LowBits(value_bits);
+  if (x >= 0) return static_cast<uint64_t>(x);
+  if (!to.is_signed()) return 0;
+  return static_cast<int64_t>(std::max(x, -limit)) & LowBits(to.bits);
+}
+
+uint64_t Classify(uint64_t bits, Type type) {
+  const uint64_t magnitude = bits & (type.sign_bit() - 1);
+  if (magnitude > type.infinity()) {
+    return bits >> (type.mantissa_bits - 1) & 1 ? 2 : 1;
+  }
+  int rank = (magnitude != 0) + (magnitude >> type.mantissa_bits != 0) +
+             (magnitude == type.infinity());
+  return 1 << (bits & type.sign_bit() ? 5 - rank : 6 + rank);
+}
+
+// These two order -0 below +0, and return b if either is a NaN.
+double Smaller(double a, double b) {
+  return a == b ? Double(Bits(a) | Bits(b)) : a < b ? a : b;
+}
+double Larger(double a, double b) {
+  return a == b ? Double(Bits(a) & Bits(b)) : a > b ? a : b;
+}
+
+// The plain f32 arithmetic that most kernels are made of.
+XLA_SIM_VECTORIZED bool EvaluateF32(Op op, const uint64_t* a, const uint64_t* b,
+                                    const uint64_t* c, uint64_t* __restrict out,
+                                    int n) {
+  auto each = [=](auto lane) __attribute__((always_inline)) {
+    for (int i = 0; i < n; ++i) {
+      float x = lane(Float(a[i]), Float(b[i]), Float(c[i]));
+      out[i] = std::isnan(x) ? 0x7fffffff : std::bit_cast<uint32_t>(x);
+    }
+    return true;
+  };
+  switch (op) {
+    case Op::kAdd:
+      return each([](float x, float y, float) { return x + y; });
+    case Op::kSub:
+      return each([](float x, float y, float) { return x - y; });
+    case Op::kMul:
+      return each([](float x, float y, float) { return x * y; });
+    case Op::kMulAdd:
+      return each([](float x, float y, float z) { return std::fma(x, y, z); });
+    default:
+      return false;
+  }
+}
+
+// Replaces x by the result. It runs in the host's current rounding mode.
+XLA_SIM_VECTORIZED void Compute(const Operation& operation,
+                                double* __restrict x, const double* y,
+                                const double* z, int n) {
+  // The sign of a fresh NaN would depend on the host.
+  auto each = [=](auto lane) __attribute__((always_inline)) {
+    for (int i = 0; i < n; ++i) {
+      double result = lane(x[i], i);
+      x[i] = std::isnan(result) ? kNan : result;
+    }
+  };
+  switch (operation.op) {
+    case Op::kAdd:
+      return each([=](double v, int i) { return v + y[i]; });
+    case Op::kSub:
+      return each([=](double v, int i) { return v - y[i]; });
+    case Op::kMul:
+      return each([=](double v, int i) { return v * y[i]; });
+    case Op::kMulAdd:
+      if (operation.type != kF64 &&
+          operation.rounding == Rounding::kNearestEven) {
+        return each(
+            [=](double v, int i) { return MulAddToOdd(v, y[i], z[i]); });
+      }
+      return each([=](double v, int i) { return std::fma(v, y[i], z[i]); });
+    case Op::kDiv:
+      return each([=](double v, int i) { return v / y[i]; });
+    case Op::kRem:
+      return each([=](double v, int i) { return std::fmod(v, y[i]); });
+    case Op::kMin:
+      return each([=](double v, int i) {
+        return std::isnan(y[i]) ? v : Smaller(v, y[i]);
+      });
+    case Op::kMax:
+      return each([=](double v, int i) {
+        return std::isnan(y[i]) ? v : Larger(v, y[i]);
+      });
+    case Op::kMinOrNan:
+      return each([=](double v, int i) {
+        return std::isnan(v) ? v : Smaller(v, y[i]);
+      });
+    case Op::kMaxOrNan:
+      return each(
+          [=](double v, int i) { return std::isnan(v) ? v : Larger(v, y[i]); });
+    case Op::kSqrt:
+      return each([](double v, int) { return std::sqrt(v); });
+    case Op::kRsqrt:
+      return each([](double v, int) { return 1 / std::sqrt(v); });
+    case Op::kExp2:
+      return each([](double v, int) { return std::exp2(v); });
+    case Op::kLog2:
+      return each([](double v, int) { return std::log2(v); });
+    case Op::kSin:
+      return each([](double v, int) { return std::sin(v); });
+    case Op::kCos:
+      return each([](double v, int) { return std::cos(v); });
+    case Op::kTanh:
+      return each([](double v, int) { return std::tanh(v); });
+    case Op::kLdexp:
+      return each([=](double v, int i) {
+        return std::ldexp(v, static_cast<int>(y[i]));
+      });
+    case Op::kFraction:
+      return each([](double v, int) {
+        int exponent;
+        return std::frexp(v, &exponent);
+      });
+    default:
+      __builtin_unreachable();
+  }
+}
+
+// Rounding twice in one direction equals rounding once, so a directed result
+// is computed as a double in that direction.
+void ComputeRounded(const Operation& operation, double* x, const double* y,
+                    const double* z, int n) {
+  const Rounding rounding = operation.rounding;
+  if (rounding == Rounding::kNearestEven) return Compute(operation, x, y, z, n);
+  std::fesetround(rounding == Rounding::kZero   ? FE_TOWARDZERO
+                  : rounding == Rounding::kDown ? FE_DOWNWARD
+                                                : FE_UPWARD);
+  Compute(operation, x, y, z, n);
+  std::fesetround(FE_TONEAREST);
+}
+
+XLA_SIM_VECTORIZED void Compare(uint64_t relations, const double* x,
+                                const double* y, uint64_t* __restrict out,
+                                int n) {
+  for (int i = 0; i < n; ++i) {
+    uint64_t relation = x[i] == y[i]  ? kEqual
+                        : x[i] > y[i] ? kGreater
+                        : x[i] < y[i] ? kLess
+                                      : kUnordered;
+    out[i] = (relations & relation) != 0;
+  }
+}
+
+XLA_SIM_VECTORIZED void FlushSubnormals(Type type, const uint64_t* in,
+                                        uint64_t* out, int n) {
+  const uint64_t exponent = type.infinity(), sign = type.sign_bit();
+  for (int i = 0; i < n; ++i) out[i] = in[i] & exponent ? in[i] : in[i] & sign;
+}
+
+int OperandCount(Op op) {
+  if (op == Op::kMulAdd) return 3;
+  return op >= Op::kCompare && op <= Op::kMaxOrNan ? 2 : 1;
+}
+
+}  // namespace
+
+void Decode(Type type, const uint64_t* in, int shift, double* out, int lanes) {
+  if (type.is_float()) return DecodeFloat(type, in, shift, out, lanes);
+  const uint64_t sign = type.is_signed() ? type.sign_bit() : 0;
+  for (int i = 0; i < lanes; ++i) {
+    uint64_t value = in[i] >> shift & LowBits(type.bits);
+    out[i] = static_cast<int64_t>((value ^ sign) - sign);
+  }
+}
+
+void Encode(Type type, Rounding rounding, const double* in, uint64_t* out,
+            int lanes) {
+  if (type != kF64) return EncodeNarrow(type, rounding, in, out, lanes);
+  std::transform(in, in + lanes, out, Bits);
+}
+
+void EvaluateFloat(const Operation& operation, const uint64_t* a,
+                   const uint64_t* b, const uint64_t* c, uint64_t* out,
+                   int lanes) {
+  const Op op = operation.op;
+  const Type type = operation.type;
+  if (type == kF32 && operation.rounding == Rounding::kNearestEven &&
+      !operation.flush_subnormals && !operation.saturate &&
+      EvaluateF32(op, a, b, c, out, lanes)) {
+    return;
+  }
+  // A conversion flushes only its f32 side.
+  auto flushes = [&](Type side) {
+    return operation.flush_subnormals && (op != Op::kConvert || side == kF32);
+  };
+  const Type from = op == Op::kConvert ? operation.from : type;
+  const uint64_t* operands[] = {a, b, c};
+  double values[3][kMaxLanes];
+  for (int k = 0; k < OperandCount(op); ++k) {
+    if (flushes(from)) FlushSubnormals(from, operands[k], out, lanes);
+    Decode(from, flushes(from) ? out : operands[k], 0, values[k], lanes);
+  }
+  auto& [x, y, z] = values;
+  switch (op) {
+    case Op::kCompare:
+      return Compare(operation.relations, x, y, out, lanes);
+    case Op::kClassify:
+      for (int i = 0; i < lanes; ++i) out[i] = Classify(a[i], type);
+      return;
+    case Op::kExponent:
+      for (int i = 0; i < lanes; ++i) {
+        int exponent = 0;
+        if (std::isfinite(x[i])) std::frexp(x[i], &exponent);
+        out[i] = static_cast<uint32_t>(exponent);
+      }
+      return;
+    case Op::kConvert:
+      if (!type.is_float()) {
+        RoundToIntegral(operation.rounding, x, lanes);
+        for (int i = 0; i < lanes; ++i) {
+          out[i] = IntegralToInteger(x[i], from, type);
+        }
+        return;
+      }
+      if (!from.is_float() && from.bits > 53) {
+        for (int i = 0; i < lanes; ++i) {
+          x[i] = WideIntegerToDouble(a[i], operation);
+        }
+      }
+      break;
+    case Op::kRoundToIntegral:
+      RoundToIntegral(operation.rounding, x, lanes);
+      break;
+    case Op::kLdexp:
+      Decode(kS32, b, 0, y, lanes);
+      [[fallthrough]];
+    default:
+      ComputeRounded(operation, x, y, z, lanes);
+  }
+  if (operation.saturate) {
+    for (int i = 0; i < lanes; ++i) x[i] = x[i] > 0 ? std::min(x[i], 1.0) : 0;
+  }
+  Encode(type, operation.rounding, x, out, lanes);
+  if (flushes(type)) FlushSubnormals(type, out, out, lanes);
+}
+
+}  // namespace xla::sim

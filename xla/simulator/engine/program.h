@@ -1,0 +1,116 @@
+// A kernel in the form that the engine runs. PTX and AMDGPU IR both become
+// this, one source instruction as any number of engine instructions.
+#ifndef XLA_SIMULATOR_ENGINE_PROGRAM_H_
+#define XLA_SIMULATOR_ENGINE_PROGRAM_H_
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "xla/simulator/engine/matrix.h"
+#include "xla/simulator/engine/operation.h"
+
+namespace xla::sim {
+
+// One value for each lane. A negative number r names the constant ~r.
+using Register = int32_t;
+using Registers = absl::InlinedVector<Register, 4>;
+inline constexpr Register kNoRegister = std::numeric_limits<Register>::max();
+
+// What a lane holds where the ISA leaves it undefined: a NaN in any format.
+inline constexpr uint64_t kPoison = 0x7ffdfffd7ffdfffd;
+
+using Dim3 = std::array<uint32_t, 3>;
+
+enum class Space : uint8_t { kGeneric, kShared, kLocal, kParameter, kGlobal };
+
+enum class Special : uint8_t {
+  kThreadId,
+  kBlockId,
+  kBlockSize,
+  kGridSize,
+  kDynamicSharedBase,
+};
+
+enum class Opcode : uint8_t {
+  kCompute,  // out[0] = operation(in...)
+  kSpecial,  // out[0] = special, along the axis `immediate`
+
+  // The address is in[0] + immediate; the element type is operation.type.
+  kLoad,            // out = consecutive elements
+  kStore,           // consecutive elements = in[1...]
+  kAtomic,          // out[0] = element; element = operation(element, in[1])
+  kCompareAndSwap,  // out[0] = element; if it equals in[1], element = in[2]
+  kLoadMatrix,      // PTX's ldmatrix, one 8x8 matrix to each of out
+
+  // Copies `immediate` bytes to shared in[0]: in[2] of them from global in[1],
+  // and then zeros.
+  kCopyAsync,
+  kCommitCopies,
+  kWaitForCopies,  // until at most `immediate` groups are in flight
+
+  // out[0] = in[0] of lane in[1]. If that lane is idle and there is an in[2],
+  // that is the result instead.
+  kPermute,
+  kBallot,          // out[0] = a bit for each active lane whose in[0] is true
+  kMatrix,          // matrix_forms[immediate]
+  kCheckConverged,  // All living lanes of the mask in[0] must be here.
+  kWarpBarrier,     // Orders memory accesses among the lanes.
+  kBarrier,
+
+  kJump,  // to `immediate`
+  kExit,
+  kTrap,
+};
+
+struct Instruction {
+  Opcode opcode = Opcode::kCompute;
+  Operation operation;
+  Space space = Space::kGeneric;
+  Special special = Special::kThreadId;
+  bool atomic = false;      // For kLoad and kStore.
+  bool transposed = false;  // For kLoadMatrix.
+  // Only lanes in which the guard differs from `guard_negated` take part.
+  bool guard_negated = false;
+  Register guard = kNoRegister;
+  int32_t weight = 0;  // The source instructions that this one counts as.
+  int32_t source = 0;  // For Program::describe_source.
+  int64_t immediate = 0;
+  Registers out;
+  Registers in;
+};
+
+struct Program {
+  struct Parameter {
+    int offset, bytes;
+  };
+
+  std::string name;
+  int lanes = 32;
+  std::vector<Instruction> code;
+  std::vector<uint64_t> constants;  // `lanes` values each.
+  std::vector<MatrixForm> matrix_forms;
+  std::function<std::string(int source)> describe_source;
+  int register_count = 0;
+
+  std::vector<Parameter> parameters;
+  int parameter_bytes = 0;
+  int64_t local_bytes = 0;
+  // Includes the padding before dynamic shared memory.
+  int64_t static_shared_bytes = 0;
+  int64_t max_threads = 1024;
+  std::optional<Dim3> required_block_size;
+
+  // Compilers build narrow atomics from a compare-and-swap of the enclosing
+  // word, whose other bytes may be padding.
+  bool swaps_words = false;
+};
+
+}  // namespace xla::sim
+
+#endif  // XLA_SIMULATOR_ENGINE_PROGRAM_H_
