@@ -1,5 +1,50 @@
+load("//tools/build:defs.bzl", "xla_library")
+
 cc_library(
     name = "api",
     hdrs = ["simulator.h"],
     visibility = ["//visibility:public"],
 )
+
+xla_library(
+    name = "device",
+    srcs = [
+        "device.cc",
+        "extensions.cc",
+    ],
+    hdrs = [
+        "chip.h",
+        "device.h",
+    ],
+    deps = [
+        ":api",
+        "//xla/simulator/engine",
+    ],
+    alwayslink = True,
+)
+
+xla_library(
+    name = "cuda_driver",
+    srcs = ["cuda_driver.cc"],
+    deps = [
+        ":device",
+        "//third_party/cuda:headers",
+        "//xla/simulator/ptx",
+    ],
+    alwayslink = True,
+)
+
+[cc_binary(
+    name = "libtegula_sim_%s.so" % vendor,
+    additional_linker_inputs = ["exports.lds"],
+    linkopts = [
+        "-Wl,--version-script=$(location exports.lds)",
+        "-Wl,-Bsymbolic",
+        "-Wl,-z,defs",
+    ],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [":%s_driver" % vendor],
+) for vendor in [
+    "cuda",
+]]

@@ -1,0 +1,339 @@
+// The CUDA driver's entry points. Including cuda.h checks their signatures, and
+// its macros give them their versioned names.
+#include <cuda.h>
+
+#include <cstring>
+#include <mutex>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "xla/simulator/device.h"
+#include "xla/simulator/ptx/ptx_module.h"
+
+namespace xla::sim {
+
+Device& TheDevice() {
+  static auto* const device = new Device("sm_90a");
+  return *device;
+}
+
+namespace {
+
+// The only context is the device's primary one.
+int context_references = 0;
+CUcontext PrimaryContext() { return reinterpret_cast<CUcontext>(&TheDevice()); }
+thread_local std::vector<CUcontext> context_stack;
+
+using Body = absl::FunctionRef<Result(Device&)>;
+
+CUresult AfterInit(Body body) {
+  Device& device = TheDevice();
+  std::lock_guard lock(device.mutex());
+  return static_cast<CUresult>(
+      device.initialized()
+          ? body(device)
+          : device.Refuse(kNotInitialized, "cuInit has not been called"));
+}
+
+CUresult OnDevice(CUdevice ordinal, Body body) {
+  return AfterInit([&](Device& d) {
+    Result result = d.CheckOrdinal(ordinal);
+    return result == kSuccess ? body(d) : result;
+  });
+}
+
+CUresult InContext(Body body) {
+  return AfterInit([&](Device& d) {
+    if (!context_stack.empty() && context_references > 0) return body(d);
+    return d.Refuse(kInvalidContext, "no context is current on this thread");
+  });
+}
+
+template <typename T>
+Handle* Out(T** handle) {
+  return reinterpret_cast<Handle*>(handle);
+}
+
+Result Push(Device& d, CUcontext context) {
+  if (context != PrimaryContext() || context_references == 0) {
+    return d.Refuse(kInvalidContext, "there is no such context");
+  }
+  context_stack.push_back(context);
+  return kSuccess;
+}
+
+Result GetAttribute(Device& d, CUdevice_attribute attribute, int* value) {
+  const Chip& chip = d.chip();
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+      return d.Return(value, chip.capability / 10);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+      return d.Return(value, chip.capability % 10);
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+      return d.Return(value, chip.multiprocessors);
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE:
+      return d.Return(value, chip.lanes);
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+      return d.Return(value, 1024);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
+      return d.Return(value, 48 << 10);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+      return d.Return(value, chip.max_shared_kib << 10);
+    default:
+      return d.Refuse(
+          kInvalidValue,
+          absl::StrCat("the simulator has no attribute ", attribute));
+  }
+}
+
+Result LoadModule(Device& d, CUmodule* module, const char* image) {
+  if (!image) return d.Refuse(kInvalidValue, "the image is null");
+  const bool cubin = std::strncmp(image, "\177ELF", 4) == 0;
+  const bool fatbin = std::strncmp(image, "\x50\xed\x55\xba", 4) == 0;
+  if (cubin || fatbin) {
+    return d.Refuse(kNoBinaryForGpu,
+                    "the simulator runs PTX, not machine code");
+  }
+  return d.AddModule(Out(module),
+                     LoadPtx(image, d.chip().capability, d.memory()));
+}
+
+CUresult GetText(CUresult error, const char* ResultText::* field,
+                 const char** text) {
+  if (!text) return CUDA_ERROR_INVALID_VALUE;
+  const ResultText* known = DescribeResult(error);
+  *text = known ? known->*field : nullptr;
+  return known ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+}  // namespace
+
+extern "C" {
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+  return GetText(error, &ResultText::cuda_name, name);
+}
+
+CUresult cuGetErrorString(CUresult error, const char** description) {
+  return GetText(error, &ResultText::description, description);
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  if (!version) return CUDA_ERROR_INVALID_VALUE;
+  *version = CUDA_VERSION;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuInit(unsigned flags) {
+  std::lock_guard lock(TheDevice().mutex());
+  return static_cast<CUresult>(TheDevice().Initialize(flags));
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  return AfterInit([&](Device& d) { return d.Return(count, 1); });
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return OnDevice(ordinal,
+                  [&](Device& d) { return d.Return(device, ordinal); });
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
+  return AfterInit([&](Device& d) { return d.GetName(name, length, device); });
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute,
+                              CUdevice device) {
+  return OnDevice(device,
+                  [&](Device& d) { return GetAttribute(d, attribute, value); });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return OnDevice(device, [&](Device& d) {
+    context_references += context != nullptr;
+    return d.Return(context, PrimaryContext());
+  });
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  return OnDevice(device, [](Device& d) {
+    if (context_references == 0) {
+      return d.Refuse(kInvalidContext, "the context is not retained");
+    }
+    if (--context_references == 0) d.Reset();
+    return kSuccess;
+  });
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return AfterInit([&](Device& d) { return Push(d, context); });
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  return AfterInit([&](Device& d) {
+    if (context_stack.empty()) {
+      return d.Refuse(kInvalidContext, "no context is current on this thread");
+    }
+    if (context) *context = context_stack.back();
+    context_stack.pop_back();
+    return kSuccess;
+  });
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return AfterInit([&](Device& d) {
+    if (!context_stack.empty()) context_stack.pop_back();
+    return context ? Push(d, context) : kSuccess;
+  });
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return AfterInit([&](Device& d) {
+    return d.Return(context,
+                    context_stack.empty() ? nullptr : context_stack.back());
+  });
+}
+
+CUresult cuCtxSynchronize() { return cuStreamSynchronize(nullptr); }
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  return InContext([&](Device& d) {
+    uint64_t base = 0;
+    Result result = d.Allocate(address ? &base : nullptr, bytes);
+    return result == kSuccess ? d.Return(address, base) : result;
+  });
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  return InContext([&](Device& d) { return d.Free(address); });
+}
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  return InContext([&](Device& d) { return d.GetMemoryInfo(free, total); });
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes,
+                           CUstream stream) {
+  return InContext(
+      [&](Device& d) { return d.Upload(to, from, bytes, stream); });
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes,
+                           CUstream stream) {
+  return InContext(
+      [&](Device& d) { return d.Download(to, from, bytes, stream); });
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
+                           CUstream stream) {
+  return InContext([&](Device& d) { return d.Copy(to, from, bytes, stream); });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count,
+                         CUstream stream) {
+  return InContext(
+      [&](Device& d) { return d.Fill(to, value, 1, count, stream); });
+}
+
+CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count,
+                          CUstream stream) {
+  return InContext(
+      [&](Device& d) { return d.Fill(to, value, 2, count, stream); });
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count,
+                          CUstream stream) {
+  return InContext(
+      [&](Device& d) { return d.Fill(to, value, 4, count, stream); });
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  return InContext(
+      [&](Device& d) { return d.CreateStream(Out(stream), flags); });
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+  return InContext([&](Device& d) { return d.DestroyStream(stream); });
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  return InContext([&](Device& d) { return d.Synchronize(stream); });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  return InContext([&](Device& d) { return d.WaitForEvent(event, stream); });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  return InContext([&](Device& d) { return d.CreateEvent(Out(event), flags); });
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  return InContext([&](Device& d) { return d.DestroyEvent(event); });
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return InContext([&](Device& d) { return d.RecordEvent(event, stream); });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return cuStreamWaitEvent(nullptr, event, 0);
+}
+
+// The driver exports both versions.
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return InContext(
+      [&](Device& d) { return d.GetElapsedTime(milliseconds, start, end); });
+}
+
+CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent start,
+                               CUevent end) {
+  return cuEventElapsedTime(milliseconds, start, end);
+}
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return InContext([&](Device& d) {
+    return LoadModule(d, module, static_cast<const char*>(image));
+  });
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  return InContext([&](Device& d) { return d.UnloadModule(module); });
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module,
+                             const char* name) {
+  return InContext(
+      [&](Device& d) { return d.GetFunction(Out(function), module, name); });
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
+                            int value) {
+  return InContext([&](Device& d) {
+    if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+      return d.AllowDynamicShared(function, value);
+    }
+    return d.Refuse(kInvalidValue,
+                    absl::StrCat("the simulator has no attribute ", attribute));
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+                        unsigned grid_z, unsigned block_x, unsigned block_y,
+                        unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void** parameters, void** extra) {
+  return InContext([&](Device& d) {
+    return d.Launch({function,
+                     {grid_x, grid_y, grid_z},
+                     {block_x, block_y, block_z},
+                     shared_bytes,
+                     stream,
+                     parameters,
+                     extra});
+  });
+}
+
+}  // extern "C"
+}  // namespace xla::sim

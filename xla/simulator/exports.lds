@@ -1,0 +1,5 @@
+/* Everything else stays hidden: the process may have an LLVM of its own. */
+{
+  global: cu[A-Z]*; hip[A-Z]*; tegulaSim*;
+  local: *;
+};
