@@ -11,7 +11,9 @@ from xml.etree import ElementTree
 
 def _write_xml(names: list[str], result: unittest.TestResult, path: str) -> None:
     suite = ElementTree.Element("testsuite")
-    cases = {name: ElementTree.SubElement(suite, "testcase", name=name) for name in names}
+    cases = {
+        name: ElementTree.SubElement(suite, "testcase", name=name) for name in names
+    }
     outcomes = {"failure": result.failures + result.errors, "skipped": result.skipped}
     for tag, tests in outcomes.items():
         for test, text in tests:
