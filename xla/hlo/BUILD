@@ -55,6 +55,20 @@ xla_library(
 
 xla_library(
     name = "verifier",
-    hdrs = ["verifier.h"],
-    deps = [":hlo"],
+    srcs = [
+        "shape_inference.cc",
+        "shape_rules.cc",
+        "shape_rules.h",
+        "shape_rules_compute.cc",
+        "shape_rules_movement.cc",
+        "verifier.cc",
+    ],
+    hdrs = [
+        "shape_inference.h",
+        "verifier.h",
+    ],
+    deps = [
+        ":hlo",
+        "//xla/base",
+    ],
 )

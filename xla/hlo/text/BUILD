@@ -4,9 +4,21 @@ package(default_visibility = ["//visibility:public"])
 
 xla_library(
     name = "text",
+    srcs = [
+        "parser.cc",
+        "printer.cc",
+        "scanner.cc",
+        "scanner.h",
+        "value_parser.cc",
+        "value_parser.h",
+    ],
     hdrs = [
         "parser.h",
         "printer.h",
     ],
-    deps = ["//xla/hlo"],
+    deps = [
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/hlo:verifier",
+    ],
 )

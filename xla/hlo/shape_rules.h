@@ -1,0 +1,87 @@
+// The rules behind InferShape, and the checks that they share.
+#ifndef XLA_HLO_SHAPE_RULES_H_
+#define XLA_HLO_SHAPE_RULES_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "xla/base/status.h"
+#include "xla/hlo/computation.h"
+#include "xla/hlo/instruction.h"
+#include "xla/hlo/shape.h"
+
+// Returns an InvalidArgument made of the other arguments unless `condition`
+// holds.
+#define XLA_REQUIRE(condition, ...)                        \
+  do {                                                     \
+    if (!(condition)) return InvalidArgument(__VA_ARGS__); \
+  } while (false)
+
+namespace xla::shape_rules {
+
+// Such as "{1,0}".
+std::string Braced(absl::Span<const int64_t> values);
+// Such as "operand 1 (%x) is f32[2]".
+std::string Describe(const HloInstruction& instruction, int64_t operand);
+
+// That `dimensions` are distinct dimensions of an array of `rank`.
+absl::Status CheckDimensions(std::string_view what,
+                             absl::Span<const int64_t> dimensions,
+                             int64_t rank);
+absl::Status CheckOperandIs(const HloInstruction& instruction, int64_t operand,
+                            const Shape& expected);
+absl::Status CheckSameSizes(const HloInstruction& instruction, int64_t operand,
+                            int64_t other);
+absl::Status CheckSignature(const HloComputation& callee,
+                            absl::Span<const Shape> parameters,
+                            const Shape& result);
+absl::Status CheckAliases(absl::Span<const OutputAlias> aliases,
+                          const Shape& result,
+                          absl::Span<const Shape> operands);
+
+// The size of a dimension once `interior` elements go between its own and the
+// edges are added. It may be negative.
+absl::StatusOr<int64_t> PaddedSize(int64_t size, int64_t low, int64_t high,
+                                   int64_t interior);
+
+// The one shape itself, or the tuple of several.
+Shape TupleIfMany(std::vector<Shape> shapes);
+
+// Each of these takes an instruction whose operands are arrays.
+
+// In shape_rules_movement.cc.
+absl::StatusOr<Shape> Bitcast(const HloInstruction& instruction);
+absl::StatusOr<Shape> BitcastConvert(const HloInstruction& instruction);
+absl::StatusOr<Shape> Broadcast(const HloInstruction& instruction);
+absl::StatusOr<Shape> Concatenate(const HloInstruction& instruction);
+absl::StatusOr<Shape> DynamicSlice(const HloInstruction& instruction);
+absl::StatusOr<Shape> DynamicUpdateSlice(const HloInstruction& instruction);
+absl::StatusOr<Shape> Gather(const HloInstruction& instruction);
+absl::StatusOr<Shape> Pad(const HloInstruction& instruction);
+absl::StatusOr<Shape> Reshape(const HloInstruction& instruction);
+absl::StatusOr<Shape> Reverse(const HloInstruction& instruction);
+absl::StatusOr<Shape> Scatter(const HloInstruction& instruction);
+absl::StatusOr<Shape> Slice(const HloInstruction& instruction);
+absl::StatusOr<Shape> Transpose(const HloInstruction& instruction);
+
+// In shape_rules_compute.cc.
+absl::StatusOr<Shape> Convolution(const HloInstruction& instruction);
+absl::StatusOr<Shape> Dot(const HloInstruction& instruction);
+absl::StatusOr<Shape> Elementwise(const HloInstruction& instruction);
+absl::StatusOr<Shape> Map(const HloInstruction& instruction);
+absl::StatusOr<Shape> Reduce(const HloInstruction& instruction);
+absl::StatusOr<Shape> ReduceWindow(const HloInstruction& instruction);
+absl::StatusOr<Shape> SelectAndScatter(const HloInstruction& instruction);
+absl::StatusOr<Shape> Sort(const HloInstruction& instruction);
+absl::StatusOr<Shape> TopK(const HloInstruction& instruction);
+// That to_apply combines two elements from each of the first `count` operands.
+absl::Status CheckReducer(const HloInstruction& instruction, int64_t count);
+
+}  // namespace xla::shape_rules
+
+#endif  // XLA_HLO_SHAPE_RULES_H_

@@ -1,0 +1,464 @@
+#include "xla/hlo/text/parser.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "xla/base/status.h"
+#include "xla/hlo/computation.h"
+#include "xla/hlo/instruction.h"
+#include "xla/hlo/module.h"
+#include "xla/hlo/shape_inference.h"
+#include "xla/hlo/text/scanner.h"
+#include "xla/hlo/text/value_parser.h"
+
+namespace xla {
+namespace {
+
+// A shape that is written a second time may leave out `<=`.
+bool SameBounds(const Shape& a, const Shape& b) {
+  return a.element_type() == b.element_type() &&
+         a.dimensions() == b.dimensions() &&
+         absl::c_equal(a.tuple_shapes(), b.tuple_shapes(), SameBounds);
+}
+
+struct WrittenOpcode {
+  HloOpcode opcode = HloOpcode::kTuple;
+  // `dot-start` is an async-start of a computation that holds just a dot.
+  std::optional<HloOpcode> wrapped = {};
+};
+
+std::optional<WrittenOpcode> FindOpcode(std::string_view name) {
+  if (const auto opcode = ParseHloOpcode(name)) return WrittenOpcode{*opcode};
+  const size_t dash = name.rfind('-');
+  if (dash == std::string_view::npos) return std::nullopt;
+  const auto wrapped = ParseHloOpcode(name.substr(0, dash));
+  const auto async = ParseHloOpcode(absl::StrCat("async", name.substr(dash)));
+  if (!wrapped || !async || InfoOf(*wrapped).kind == OpcodeKind::kStructure)
+    return std::nullopt;
+  return WrittenOpcode{*async, wrapped};
+}
+
+class Parser {
+ public:
+  Parser(std::string_view text, std::string_view filename)
+      : scanner_(text, filename) {}
+
+  absl::StatusOr<std::unique_ptr<HloModule>> Parse() {
+    module_->mutable_header().location = scanner_.LocationAt(scanner_.Offset());
+    const bool has_header = scanner_.AcceptWord("HloModule");
+    if (has_header) ReadHeader();
+    ReadSourceTables();
+    HloComputation* last = nullptr;
+    do {
+      last = ReadComputation();
+    } while (!scanner_.AtEnd());
+    XLA_RETURN_IF_ERROR(scanner_.status());
+    if (module_->entry() == nullptr) module_->set_entry(last);
+    if (!has_header)
+      module_->mutable_header().name = "module_" + module_->entry()->name();
+    return std::move(module_);
+  }
+
+ private:
+  // The computation being read.
+  struct Scope {
+    HloComputation* computation;
+    absl::flat_hash_map<std::string_view, HloInstruction*> names = {};
+    std::vector<HloInstruction*> parameters = {};
+  };
+
+  void Fail(const HloInstruction& instruction, std::string_view cause) {
+    scanner_.Fail(instruction.location().offset,
+                  absl::StrCat(instruction.opcode(), " %", instruction.name(),
+                               ": ", cause));
+  }
+
+  void ReadHeader() {
+    ModuleHeader& header = module_->mutable_header();
+    header.name = scanner_.ReadName("the module's name");
+    std::vector<std::string_view> seen;
+    while (scanner_.Accept(',')) {
+      const size_t start = scanner_.Offset();
+      const std::string_view name = scanner_.ReadIdentifier("an attribute");
+      if (absl::c_linear_search(seen, name))
+        scanner_.Fail(start, absl::StrCat(name, " is given twice"));
+      seen.push_back(name);
+      scanner_.Expect('=');
+      if (name == "is_scheduled") {
+        header.is_scheduled = scanner_.ReadBool();
+      } else if (name == "input_output_alias") {
+        header.input_output_alias = ReadAliases(scanner_);
+      } else if (name == "entry_computation_layout") {
+        ProgramShape layout;
+        scanner_.Expect('{');
+        scanner_.ReadList('(', ')', [&] {
+          layout.parameters.push_back(ReadShape(scanner_));
+        });
+        scanner_.Expect("->");
+        layout.result = ReadShape(scanner_);
+        scanner_.Expect('}');
+        header.entry_computation_layout = std::move(layout);
+      } else {
+        header.other_attributes.emplace_back(name, scanner_.ReadText());
+      }
+    }
+  }
+
+  // Each table is a title and then numbered rows.
+  void ReadSourceTables() {
+    const size_t start = scanner_.Offset();
+    for (std::string_view title :
+         {"FileNames", "FunctionNames", "FileLocations", "StackFrames"}) {
+      const size_t title_start = scanner_.Offset();
+      if (!scanner_.AcceptWord(title)) continue;
+      if (scanner_.Peek() == '{' || scanner_.Peek() == '(') {
+        scanner_.Rewind(title_start);  // It names a computation.
+        break;
+      }
+      while (absl::ascii_isdigit(scanner_.Peek())) {
+        scanner_.ReadInt();
+        scanner_.ReadText();
+      }
+    }
+    module_->mutable_header().source_tables =
+        absl::StripAsciiWhitespace(scanner_.TextSince(start));
+  }
+
+  HloComputation* ReadComputation() {
+    const size_t start = scanner_.Offset();
+    const bool is_entry = scanner_.AcceptWord("ENTRY");
+    if (is_entry && module_->entry() != nullptr)
+      scanner_.Fail(start, "the module already has an ENTRY computation");
+    const std::string_view name = scanner_.ReadName("a computation's name");
+    if (computations_.contains(name))
+      scanner_.Fail(start, absl::StrCat("the computation %", name,
+                                        " is already defined"));
+    const std::optional<Shape> result = ReadSignature();
+    HloComputation* computation =
+        module_->AddNamedComputation(std::string(name));
+    ReadBody(computation);
+    if (scanner_.Accept(',')) {
+      scanner_.Expect("execution_thread");
+      scanner_.Expect('=');
+      computation->set_execution_thread(scanner_.ReadString());
+    }
+    if (!scanner_.ok()) return nullptr;
+    const HloInstruction& root = *computation->root();
+    if (result && !SameBounds(*result, root.shape())) {
+      Fail(root,
+           absl::StrCat("the root is ", root.shape(),
+                        ", but the signature of %", name, " says ", *result));
+    }
+    computations_[name] = computation;
+    if (is_entry) module_->set_entry(computation);
+    return computation;
+  }
+
+  // Gives the result's shape. As in XLA, the parameters here bind nothing.
+  std::optional<Shape> ReadSignature() {
+    if (scanner_.Peek() != '(') return std::nullopt;
+    scanner_.ReadList('(', ')', [&] {
+      scanner_.ReadName("a parameter's name");
+      scanner_.Expect(':');
+      ReadShape(scanner_);
+    });
+    scanner_.Expect("->");
+    return ReadShape(scanner_);
+  }
+
+  void ReadBody(HloComputation* computation) {
+    const Scanner::Nesting nesting(scanner_);
+    Scope scope = {computation};
+    HloInstruction* last = nullptr;
+    scanner_.Expect('{');
+    while (scanner_.ok() && (last == nullptr || !scanner_.Accept('}')))
+      last = ReadInstruction(scope);
+    if (!scanner_.ok()) return;
+    if (computation->root() == nullptr) computation->set_root(last);
+    NumberParameters(scope);
+  }
+
+  void NumberParameters(const Scope& scope) {
+    std::vector<HloInstruction*> by_number(scope.parameters.size());
+    for (HloInstruction* parameter : scope.parameters) {
+      const int64_t number = parameter->parameter_number();
+      if (number < 0 || number >= std::ssize(by_number)) {
+        return Fail(
+            *parameter,
+            absl::StrCat("its number is ", number, ", but the parameters of %",
+                         scope.computation->name(), " must be numbered 0 to ",
+                         by_number.size() - 1));
+      }
+      if (by_number[number] != nullptr)
+        return Fail(*parameter, absl::StrCat("%", by_number[number]->name(),
+                                             " is already parameter ", number));
+      by_number[number] = parameter;
+    }
+    scope.computation->set_parameters(std::move(by_number));
+  }
+
+  // Like every function here that gives a pointer, gives null only on failure.
+  HloInstruction* ReadInstruction(Scope& scope) {
+    const bool is_root = scanner_.AcceptWord("ROOT");
+    const size_t start = scanner_.Offset();
+    const std::string_view name = scanner_.ReadName("an instruction");
+    scanner_.Expect('=');
+    HloInstruction* instruction = ReadOperation(scope, name, start);
+    if (!scanner_.ok()) return nullptr;
+    if (const auto [earlier, is_new] = scope.names.emplace(name, instruction);
+        !is_new) {
+      scanner_.Fail(start,
+                    absl::StrCat("%", name, " is already defined, on line ",
+                                 earlier->second->location().line()));
+    }
+    if (is_root) {
+      if (const HloInstruction* root = scope.computation->root())
+        Fail(*instruction,
+             absl::StrCat("%", root->name(), " is already the ROOT"));
+      scope.computation->set_root(instruction);
+    }
+    return instruction;
+  }
+
+  // Reads what follows the `=`. An operation that is written in place of an
+  // operand has no name, and cannot have attributes.
+  HloInstruction* ReadOperation(Scope& scope, std::string_view name,
+                                size_t start) {
+    const bool has_shape = IsAtShape(scanner_);
+    Shape shape = has_shape ? ReadShape(scanner_) : Shape();
+    const size_t opcode_start = scanner_.Offset();
+    const std::string_view opcode_name =
+        scanner_.ReadIdentifier(has_shape ? "an opcode" : "a shape");
+    const std::optional<WrittenOpcode> written = FindOpcode(opcode_name);
+    if (!written) {
+      scanner_.Fail(opcode_start,
+                    absl::StrCat("unknown opcode '", opcode_name, "'"));
+      return nullptr;
+    }
+    const HloOpcode opcode = written->opcode;
+    if (!has_shape && NeedsDeclaredShape(opcode))
+      scanner_.Fail(opcode_start,
+                    absl::StrCat("expected a shape before ", opcode_name));
+
+    HloInstruction::List operands;
+    const bool holds_value =
+        opcode == HloOpcode::kParameter || opcode == HloOpcode::kConstant;
+    if (!holds_value)
+      scanner_.ReadList('(', ')',
+                        [&] { operands.push_back(ReadOperand(scope)); });
+    if (!scanner_.ok()) return nullptr;
+    HloInstruction* instruction = scope.computation->AddNamedInstruction(
+        name.empty() ? module_->UniqueName(opcode_name) : std::string(name),
+        opcode, std::move(shape), operands);
+    instruction->set_location(scanner_.LocationAt(start));
+    if (holds_value) ReadValue(scope, *instruction);
+
+    HloInstruction* wrapped =
+        written->wrapped && opcode == HloOpcode::kAsyncStart
+            ? Wrap(*written->wrapped, *instruction)
+            : nullptr;
+    if (!name.empty()) ReadAttributes(scope, *instruction, wrapped);
+    CheckComplete(*instruction);
+    if (wrapped != nullptr) CheckComplete(*wrapped);
+    if (!has_shape && scanner_.ok()) {
+      absl::StatusOr<Shape> inferred = InferShape(*instruction);
+      if (!inferred.ok()) Fail(*instruction, inferred.status().message());
+      instruction->set_shape(std::move(inferred).value_or(Shape()));
+    }
+    return instruction;
+  }
+
+  HloInstruction* ReadOperand(Scope& scope) {
+    const size_t start = scanner_.Offset();
+    std::optional<Shape> shape;
+    if (IsAtShape(scanner_)) shape = ReadShape(scanner_);
+    const size_t name_start = scanner_.Offset();
+    const std::string_view name = scanner_.ReadName("an operand");
+    if (scanner_.Peek() == '(') {
+      scanner_.Rewind(start);
+      return ReadOperation(scope, /*name=*/"", start);
+    }
+    HloInstruction* operand = Resolve(scope, name, name_start);
+    if (operand != nullptr && shape && !SameBounds(*shape, operand->shape())) {
+      scanner_.Fail(start, absl::StrCat("%", name, " is ", operand->shape(),
+                                        ", not ", *shape));
+    }
+    return operand;
+  }
+
+  HloInstruction* Resolve(const Scope& scope, std::string_view name,
+                          size_t start) {
+    const auto found = scope.names.find(name);
+    if (found != scope.names.end()) return found->second;
+    scanner_.Fail(start,
+                  absl::StrCat("%", name, " is not defined before this in %",
+                               scope.computation->name()));
+    return nullptr;
+  }
+
+  // Reads what a parameter or a constant holds in place of operands.
+  void ReadValue(Scope& scope, HloInstruction& instruction) {
+    scanner_.Expect('(');
+    if (instruction.opcode() == HloOpcode::kParameter) {
+      instruction.Set(Attribute::kParameterNumber, scanner_.ReadInt());
+      scope.parameters.push_back(&instruction);
+    } else {
+      bool elided = false;
+      instruction.Set(Attribute::kLiteral,
+                      ReadLiteralValue(scanner_, instruction.shape(), elided));
+      if (elided) {
+        instruction.set_is_elided_constant();
+        module_->set_has_elided_constants();
+      }
+    }
+    scanner_.Expect(')');
+  }
+
+  // Makes the computation that an async-start implies, and gives its root.
+  HloInstruction* Wrap(HloOpcode opcode, HloInstruction& start) {
+    if (start.shape().tuple_size() < 2) {
+      Fail(start,
+           "its shape must be a tuple that begins with the operands and the "
+           "result");
+      return nullptr;
+    }
+    HloComputation* computation = module_->AddComputation("async_wrapped");
+    for (const HloInstruction* operand : start.operands())
+      computation->AddParameter(operand->shape(), "async_param");
+    computation->set_root(computation->AddInstruction(
+        opcode, start.shape().tuple_shapes(1), computation->parameters()));
+    computation->root()->set_location(start.location());
+    start.SetComputation(Attribute::kCalls, computation);
+    return computation->root();
+  }
+
+  // Those that belong to the opcode of `wrapped`, if there is one, go to it.
+  void ReadAttributes(const Scope& scope, HloInstruction& instruction,
+                      HloInstruction* wrapped) {
+    absl::InlinedVector<std::string_view, 12> seen;
+    while (scanner_.Accept(',')) {
+      const size_t start = scanner_.Offset();
+      const std::string_view name = scanner_.ReadIdentifier("an attribute");
+      if (absl::c_linear_search(seen, name))
+        scanner_.Fail(start, absl::StrCat(name, " is given twice"));
+      seen.push_back(name);
+      scanner_.Expect('=');
+      if (name == "metadata") {
+        if (scanner_.Peek() != '{') scanner_.FailExpected("'{'");
+        instruction.set_metadata(scanner_.ReadText());
+      } else if (name == "control-predecessors") {
+        ReadControlPredecessors(scope, instruction);
+      } else if (const auto inner = wrapped
+                                        ? FindAttribute(wrapped->opcode(), name)
+                                        : std::nullopt;
+                 inner && !IsCommon(*inner)) {
+        ReadAttribute(*wrapped, *inner);
+      } else if (const auto own = FindAttribute(instruction.opcode(), name);
+                 own && !instruction.Has(*own)) {
+        ReadAttribute(instruction, *own);
+      } else {
+        scanner_.Fail(start, absl::StrCat(instruction.opcode(),
+                                          " takes no attribute '", name, "'"));
+      }
+    }
+    if (wrapped != nullptr)
+      wrapped->parent()->set_execution_thread(
+          instruction.GetString(Attribute::kAsyncExecutionThread));
+  }
+
+  void ReadControlPredecessors(const Scope& scope,
+                               HloInstruction& instruction) {
+    scanner_.ReadList('{', '}', [&] {
+      const size_t start = scanner_.Offset();
+      HloInstruction* predecessor =
+          Resolve(scope, scanner_.ReadName("an instruction"), start);
+      if (predecessor != nullptr)
+        instruction.AddControlPredecessor(predecessor);
+    });
+  }
+
+  void ReadAttribute(HloInstruction& instruction, Attribute attribute) {
+    const AttributeInfo& info = InfoOf(attribute);
+    if (info.syntax == AttributeSyntax::kComputation)
+      return instruction.SetComputation(attribute, ReadCallee());
+    if (info.syntax == AttributeSyntax::kComputations) {
+      std::vector<HloComputation*> callees;
+      scanner_.ReadList('{', '}', [&] { callees.push_back(ReadCallee()); });
+      return instruction.Set(attribute, std::move(callees));
+    }
+    AttributeValue value = ReadAttributeValue(scanner_, info);
+    const auto* ints = std::get_if<std::vector<int64_t>>(&value);
+    if (ints != nullptr && ints->empty())
+      return instruction.SetInts(attribute, {});
+    instruction.Set(attribute, std::move(value));
+  }
+
+  // A name, or a body written in place.
+  HloComputation* ReadCallee() {
+    if (scanner_.Peek() == '{') {
+      HloComputation* computation = module_->AddComputation("_");
+      ReadBody(computation);
+      return computation;
+    }
+    const size_t start = scanner_.Offset();
+    const std::string_view name = scanner_.ReadName("a computation's name");
+    const auto found = computations_.find(name);
+    if (found != computations_.end()) return found->second;
+    scanner_.Fail(start, absl::StrCat("the computation %", name,
+                                      " is not defined before this"));
+    return nullptr;
+  }
+
+  void CheckComplete(HloInstruction& instruction) {
+    if (!scanner_.ok()) return;
+    if (instruction.opcode() == HloOpcode::kBroadcast &&
+        !instruction.Has(Attribute::kDimensions))
+      instruction.set_dimensions({});
+    const absl::Status status = CheckAgainstOpcodeTable(instruction);
+    if (!status.ok()) Fail(instruction, status.message());
+  }
+
+  Scanner scanner_;
+  std::unique_ptr<HloModule> module_ = std::make_unique<HloModule>("");
+  absl::flat_hash_map<std::string_view, HloComputation*> computations_;
+};
+
+template <typename Value>
+absl::StatusOr<Value> ParseWhole(std::string_view text,
+                                 Value (*read)(Scanner&)) {
+  Scanner scanner(text, "<text>");
+  Value value = read(scanner);
+  if (!scanner.AtEnd()) scanner.FailExpected("the end of the text");
+  XLA_RETURN_IF_ERROR(scanner.status());
+  return value;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<HloModule>> ParseHloModule(
+    std::string_view text, std::string_view filename) {
+  return Parser(text, filename).Parse();
+}
+
+absl::StatusOr<Shape> ParseShape(std::string_view text) {
+  return ParseWhole(text, ReadShape);
+}
+
+absl::StatusOr<Literal> ParseLiteral(std::string_view text) {
+  return ParseWhole(text, ReadLiteral);
+}
+
+}  // namespace xla
