@@ -29,3 +29,9 @@ xla_py_test(
         "//third_party/conda:specs",
     ],
 )
+
+xla_py_test(
+    name = "ci_summary_test",
+    src = "ci_summary_test.py",
+    data = ["ci_summary.py"],
+)
