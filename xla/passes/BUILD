@@ -1,0 +1,30 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+package(default_visibility = ["//xla:__subpackages__"])
+
+xla_library(
+    name = "passes",
+    srcs = [
+        "annotations.cc",
+        "constant_folding.cc",
+        "cse.cc",
+        "dce.cc",
+        "inlining.cc",
+        "pass.cc",
+        "passes.cc",
+        "rewrite.cc",
+        "trip_count.cc",
+        "while_loops.cc",
+    ] + glob(["algsimp/*"]),
+    hdrs = [
+        "pass.h",
+        "passes.h",
+        "rewrite.h",
+        "trip_count.h",
+    ],
+    deps = [
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/interpreter",
+    ],
+)

@@ -1,0 +1,43 @@
+// The target-independent passes. Each says whether it changed the module, and
+// none changes a result. See docs/passes.md.
+#ifndef XLA_PASSES_PASSES_H_
+#define XLA_PASSES_PASSES_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "xla/hlo/module.h"
+#include "xla/passes/pass.h"
+
+namespace xla {
+
+// All of those below, under their names.
+const std::vector<HloPass>& GenericPasses();
+
+// inlining.cc
+absl::StatusOr<bool> InlineCalls(HloModule& module);
+absl::StatusOr<bool> InlineFusions(HloModule& module);
+// Gives each loop and each conditional computations that nothing else calls.
+bool FlattenCallGraph(HloModule& module);
+
+// annotations.cc
+bool RemoveShardingAnnotations(HloModule& module);
+// Keeps those of a computation that has side effects.
+bool RemoveControlDependencies(HloModule& module);
+
+// A file to each.
+bool EliminateDeadCode(HloModule& module);
+bool EliminateCommonSubexpressions(HloModule& module);
+bool FoldConstants(HloModule& module);
+bool SimplifyAlgebra(HloModule& module);
+// Only the tuple rules of SimplifyAlgebra.
+bool SimplifyTuples(HloModule& module);
+
+// while_loops.cc
+bool SinkLoopConstants(HloModule& module);
+bool SimplifyLoops(HloModule& module);
+bool AnnotateTripCounts(HloModule& module);
+
+}  // namespace xla
+
+#endif  // XLA_PASSES_PASSES_H_
