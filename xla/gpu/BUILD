@@ -1,0 +1,53 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+package(default_visibility = ["//xla:__subpackages__"])
+
+# All that needs no LLVM.
+xla_library(
+    name = "gpu",
+    srcs = [
+        "arena.cc",
+        "buffer_assignment.cc",
+        "buffer_checker.cc",
+        "copy_insertion.cc",
+        "dataflow.cc",
+        "layout_assignment.cc",
+        "ordering.cc",
+        "support.cc",
+        "thunk_emitter.cc",
+    ],
+    hdrs = [
+        "arena.h",
+        "buffer_assignment.h",
+        "copy_insertion.h",
+        "dataflow.h",
+        "layout_assignment.h",
+        "ordering.h",
+        "support.h",
+        "thunk_emitter.h",
+    ],
+    deps = [
+        "//xla/base",
+        "//xla/executable",
+        "//xla/hlo",
+        "//xla/passes",
+    ],
+)
+
+xla_library(
+    name = "pipeline",
+    srcs = [
+        "pending.cc",
+        "pipeline.cc",
+    ],
+    hdrs = ["pipeline.h"],
+    deps = [
+        ":gpu",
+        "//xla/base",
+        "//xla/codegen:kernel_compiler",
+        "//xla/executable",
+        "//xla/hlo",
+        "//xla/passes",
+        "//xla/target",
+    ],
+)

@@ -1,0 +1,31 @@
+// Packs buffers with known lifetimes into one block of memory.
+#ifndef XLA_GPU_ARENA_H_
+#define XLA_GPU_ARENA_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+
+namespace xla {
+
+// A buffer that is live from step `first` to step `last`, both included.
+struct ArenaRequest {
+  int64_t size = 0;
+  int first = 0;
+  int last = 0;
+};
+
+struct ArenaLayout {
+  std::vector<int64_t> offsets;  // One for each request.
+  int64_t size = 0;
+};
+
+// Places the largest buffers first, each at the lowest aligned offset that is
+// free for its whole life.
+ArenaLayout PackArena(absl::Span<const ArenaRequest> requests,
+                      int64_t alignment);
+
+}  // namespace xla
+
+#endif  // XLA_GPU_ARENA_H_

@@ -1,0 +1,139 @@
+#include "xla/gpu/pipeline.h"
+
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+
+#include "xla/base/status.h"
+#include "xla/codegen/kernel_compiler.h"
+#include "xla/gpu/buffer_assignment.h"
+#include "xla/gpu/copy_insertion.h"
+#include "xla/gpu/layout_assignment.h"
+#include "xla/gpu/ordering.h"
+#include "xla/gpu/support.h"
+#include "xla/gpu/thunk_emitter.h"
+#include "xla/passes/passes.h"
+
+namespace xla {
+
+absl::Status FuseInstructions(HloModule&, const DeviceDescription&);
+
+namespace {
+
+absl::StatusOr<bool> ChangedUnlessFailed(const absl::Status& status) {
+  XLA_RETURN_IF_ERROR(status);
+  return true;
+}
+
+absl::Status RunNamed(std::initializer_list<std::string_view> names,
+                      HloModule& module, const DeviceDescription& device) {
+  const std::vector<HloPass> registry = AllPasses(device);
+  for (const std::string_view name : names) {
+    XLA_ASSIGN_OR_RETURN(const HloPass pass, FindPass(registry, name));
+    XLA_RETURN_IF_ERROR(RunPasses({pass}, module).status());
+  }
+  return absl::OkStatus();
+}
+
+void AddKernels(CompiledKernels compiled, Executable& executable) {
+  for (KernelBinary& binary : compiled.binaries) {
+    executable.binaries.push_back(
+        {Blob(std::move(binary.image)), Blob(std::move(binary.ptx))});
+  }
+  for (CompiledKernel& kernel : compiled.kernels) {
+    executable.kernels.push_back({
+        .name = std::move(kernel.name),
+        .binary = kernel.binary,
+        .block_size = kernel.threads,
+        .dynamic_shared_bytes = kernel.shared_bytes,
+        .static_shared_bytes = kernel.static_shared_bytes,
+        .registers = kernel.registers,
+        .spill_bytes = kernel.spill_bytes,
+    });
+  }
+}
+
+}  // namespace
+
+std::vector<HloPass> AllPasses(const DeviceDescription& device) {
+  std::vector<HloPass> passes = {
+      {"layout-assignment", "makes every array row-major",
+       [](HloModule& module) {
+         return ChangedUnlessFailed(AssignLayouts(module));
+       }},
+      {"gpu-support-check", "refuses what the GPU path cannot compile",
+       [](HloModule& module) -> absl::StatusOr<bool> {
+         XLA_RETURN_IF_ERROR(CheckGpuSupport(module));
+         return false;
+       }},
+      {"priority-fusion", "groups instructions into kernels by the cost model",
+       [&device](HloModule& module) {
+         return ChangedUnlessFailed(FuseInstructions(module, device));
+       }},
+      {"hlo-memory-scheduler", "orders instructions to save copies and memory",
+       [](HloModule& module) {
+         OrderInstructions(module);
+         return true;
+       }},
+      {"copy-insertion", "copies the arrays that cannot share a buffer",
+       InsertCopies},
+  };
+  passes.insert(passes.end(), GenericPasses().begin(), GenericPasses().end());
+  return passes;
+}
+
+absl::Status OptimizeModule(HloModule& module,
+                            const DeviceDescription& device) {
+  return RunNamed(
+      {
+          // First, so that no other pass meets a layout that matters.
+          "layout-assignment",
+          "sharding-remover",
+          "control-dep-remover",
+          "call-inliner",
+          "defuser",
+          "simplification",
+          "while-loop-trip-count-annotator",
+          "gpu-support-check",
+          "priority-fusion",
+          "dce",
+      },
+      module, device);
+}
+
+absl::Status ScheduleModule(HloModule& module,
+                            const DeviceDescription& device) {
+  return RunNamed({"hlo-memory-scheduler", "copy-insertion"}, module, device);
+}
+
+absl::StatusOr<Executable> BuildExecutable(const HloModule& module,
+                                           const DeviceDescription& device) {
+  BufferAssignment buffers = AssignBuffers(module);
+  XLA_RETURN_IF_ERROR(CheckBufferAssignment(module, buffers));
+  XLA_ASSIGN_OR_RETURN(CompiledKernels compiled,
+                       CompileKernels(LaunchedFusions(module), device));
+
+  Executable executable;
+  XLA_ASSIGN_OR_RETURN(
+      executable.thunks, EmitThunks(module, buffers, [&](int fusion) {
+        const int kernel = compiled.kernel_of_fusion[fusion];
+        return LaunchThunk{kernel, compiled.kernels[kernel].blocks, {}};
+      }));
+  AddKernels(std::move(compiled), executable);
+  executable.name = module.name();
+  executable.target = device.target;
+  executable.signature = std::move(buffers.signature);
+  executable.allocations = std::move(buffers.allocations);
+  executable.has_elided_constants = module.has_elided_constants();
+  XLA_RETURN_IF_ERROR(ValidateExecutable(executable));
+  return executable;
+}
+
+absl::StatusOr<Executable> Compile(HloModule& module,
+                                   const DeviceDescription& device) {
+  XLA_RETURN_IF_ERROR(OptimizeModule(module, device));
+  XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
+  return BuildExecutable(module, device);
+}
+
+}  // namespace xla

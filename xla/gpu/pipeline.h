@@ -1,0 +1,32 @@
+// From a verified module to an executable.
+#ifndef XLA_GPU_PIPELINE_H_
+#define XLA_GPU_PIPELINE_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "xla/executable/executable.h"
+#include "xla/hlo/module.h"
+#include "xla/passes/pass.h"
+#include "xla/target/device_description.h"
+
+namespace xla {
+
+// The generic passes and the GPU's own. `device` must outlive them.
+std::vector<HloPass> AllPasses(const DeviceDescription& device);
+
+// The steps of Compile, in order. The first ends with fusion, and the second
+// gives the final, scheduled module.
+absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device);
+absl::Status ScheduleModule(HloModule& module, const DeviceDescription& device);
+absl::StatusOr<Executable> BuildExecutable(const HloModule& module,
+                                           const DeviceDescription& device);
+
+// Rewrites the module on the way.
+absl::StatusOr<Executable> Compile(HloModule& module,
+                                   const DeviceDescription& device);
+
+}  // namespace xla
+
+#endif  // XLA_GPU_PIPELINE_H_
