@@ -1,10 +1,84 @@
-load("//tools/build:defs.bzl", "xla_binary")
+load("//tools/build:defs.bzl", "xla_binary", "xla_library")
 
 package(default_visibility = ["//visibility:public"])
+
+SIMULATORS = ["//xla/simulator:libtegula_sim_cuda.so"]
+
+xla_library(
+    name = "compiler_input",
+    srcs = [
+        "device_flags.cc",
+        "module_input.cc",
+    ],
+    hdrs = [
+        "device_flags.h",
+        "module_input.h",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//xla/base",
+        "//xla/base:file",
+        "//xla/hlo",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/runtime",
+        "//xla/target",
+        "//xla/tools/support:flags",
+    ],
+)
+
+xla_binary(
+    name = "hlo-opt",
+    srcs = ["hlo_opt.cc"],
+    deps = [
+        ":compiler_input",
+        "//xla/base",
+        "//xla/base:file",
+        "//xla/codegen:kernel_compiler",
+        "//xla/gpu",
+        "//xla/gpu:pipeline",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/tools/support:flags",
+    ],
+)
+
+xla_binary(
+    name = "xla_compile",
+    srcs = ["xla_compile.cc"],
+    deps = [
+        ":compiler_input",
+        "//xla/base",
+        "//xla/base:file",
+        "//xla/executable",
+        "//xla/gpu:pipeline",
+        "//xla/tools/support:flags",
+    ],
+)
+
+xla_binary(
+    name = "run_hlo_module",
+    srcs = ["run_hlo_module.cc"],
+    data = SIMULATORS,
+    deps = [
+        ":compiler_input",
+        "//xla/base",
+        "//xla/executable",
+        "//xla/gpu:pipeline",
+        "//xla/interpreter",
+        "//xla/interpreter:literal_tools",
+        "//xla/runtime",
+        "//xla/simulator:api",
+        "//xla/tools/support:flags",
+        "//xla/tools/support:npz",
+        "//xla/tools/support:random_inputs",
+    ],
+)
 
 xla_binary(
     name = "xla_run",
     srcs = ["xla_run.cc"],
+    data = SIMULATORS,
     deps = [
         "//xla/base",
         "//xla/executable",

@@ -1,0 +1,149 @@
+// Prints a module after some passes, or at one stage of compilation.
+#include <iostream>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "xla/base/file.h"
+#include "xla/base/status.h"
+#include "xla/codegen/kernel_compiler.h"
+#include "xla/gpu/buffer_assignment.h"
+#include "xla/gpu/pipeline.h"
+#include "xla/gpu/thunk_emitter.h"
+#include "xla/hlo/text/printer.h"
+#include "xla/hlo/verifier.h"
+#include "xla/tools/device_flags.h"
+#include "xla/tools/module_input.h"
+#include "xla/tools/support/flags.h"
+
+namespace xla {
+namespace {
+
+constexpr std::string_view kStages[] = {
+    "hlo",   "hlo-backend", "buffer-assignment",
+    "tiles", "mlir",        "llvm",
+    "ptx",   "amdgcn",      "thunks"};
+
+struct Options {
+  bool verify = true;
+  std::string passes;
+  std::string stage;
+  std::string output;
+};
+
+absl::StatusOr<std::string> PrintStage(std::string_view stage,
+                                       HloModule& module,
+                                       const DeviceDescription& device) {
+  WarnIfConstantsAreElided("hlo-opt", module);
+  XLA_RETURN_IF_ERROR(OptimizeModule(module, device));
+  if (stage == "hlo") return PrintHloModule(module);
+  XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
+  if (stage == "hlo-backend") return PrintHloModule(module);
+  if (stage == "buffer-assignment") {
+    const BufferAssignment buffers = AssignBuffers(module);
+    XLA_RETURN_IF_ERROR(CheckBufferAssignment(module, buffers));
+    return BufferAssignmentToString(module, buffers);
+  }
+  if (stage == "thunks") {
+    XLA_ASSIGN_OR_RETURN(const Executable executable,
+                         BuildExecutable(module, device));
+    return ExecutableToString(executable);
+  }
+  return DumpKernels(LaunchedFusions(module), device,
+                     stage == "tiles"  ? KernelStage::kTiles
+                     : stage == "mlir" ? KernelStage::kMlir
+                     : stage == "llvm" ? KernelStage::kLlvm
+                                       : KernelStage::kAssembly);
+}
+
+void CheckStage(const FlagParser& flags, const Options& options,
+                const DeviceDescription& device) {
+  const std::string& stage = options.stage;
+  if (stage.empty()) return;
+  if (!absl::c_linear_search(kStages, stage)) {
+    flags.ExitWithUsageError(absl::StrCat("unknown stage '", stage,
+                                          "'; the stages are ",
+                                          absl::StrJoin(kStages, ", ")));
+  }
+  if (stage == (device.vendor == Vendor::kAmd ? "ptx" : "amdgcn")) {
+    flags.ExitWithUsageError(
+        absl::StrCat(device.target, " has no stage '", stage, "'"));
+  }
+}
+
+std::vector<HloPass> ChoosePasses(const FlagParser& flags,
+                                  const Options& options,
+                                  const DeviceDescription& device) {
+  const std::vector<HloPass> registry = AllPasses(device);
+  std::vector<HloPass> passes;
+  for (const std::string_view name :
+       absl::StrSplit(options.passes, ',', absl::SkipEmpty())) {
+    const absl::StatusOr<HloPass> pass = FindPass(registry, name);
+    if (!pass.ok()) flags.ExitWithUsageError(pass.status().message());
+    passes.push_back(*pass);
+  }
+  return passes;
+}
+
+absl::Status Run(const std::string& path, const FlagParser& flags,
+                 const DeviceFlags& device_flags, const Options& options) {
+  XLA_ASSIGN_OR_RETURN(const DeviceChoice choice, device_flags.Choose());
+  const DeviceDescription& device = choice.DeviceOrDefault();
+  CheckStage(flags, options, device);
+  const std::vector<HloPass> passes = ChoosePasses(flags, options, device);
+  if (!options.verify && !(passes.empty() && options.stage.empty())) {
+    flags.ExitWithUsageError("--passes and --stage need a verified module");
+  }
+
+  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<HloModule> module,
+                       LoadModule(path, options.verify));
+  for (const HloPass& pass : passes) {
+    XLA_RETURN_IF_ERROR(RunPasses({pass}, *module).status());
+    if (const absl::Status status = VerifyHloModule(*module); !status.ok()) {
+      return Internal("after ", pass.name, ": ", status.message());
+    }
+  }
+  XLA_ASSIGN_OR_RETURN(const std::string text,
+                       options.stage.empty()
+                           ? PrintHloModule(*module)
+                           : PrintStage(options.stage, *module, device));
+  if (!options.output.empty()) return WriteFile(options.output, text);
+  std::cout << text;
+  return absl::OkStatus();
+}
+
+std::string PassesHelp() {
+  std::string help = "Passes to run, with commas between:";
+  for (const HloPass& pass : AllPasses(DeviceChoice().DeviceOrDefault())) {
+    absl::StrAppendFormat(&help, "\n        %s: %s", pass.name,
+                          pass.description);
+  }
+  return help;
+}
+
+}  // namespace
+}  // namespace xla
+
+int main(int argc, char** argv) {
+  xla::ReturnToUserDirectory();
+  xla::Options options;
+  xla::FlagParser flags(
+      "hlo-opt", "[flags] MODULE",
+      "Prints a module after some passes, or at one stage of compilation.");
+  flags.Add("verify", &options.verify,
+            "With --verify=false, check only the syntax.");
+  flags.Add("passes", &options.passes, xla::PassesHelp());
+  flags.Add(
+      "stage", &options.stage,
+      absl::StrCat("What to print: ", absl::StrJoin(xla::kStages, ", "), "."));
+  flags.Add("o", &options.output, "A file to write, in place of the output.");
+  xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/false);
+  const std::string path = flags.ParseOrExit(argc, argv, "module");
+  return flags.Finish(xla::Run(path, flags, device_flags, options));
+}

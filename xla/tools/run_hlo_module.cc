@@ -1,0 +1,281 @@
+// Compiles and runs a module, and compares the results with the interpreter's.
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "xla/base/status.h"
+#include "xla/executable/executable.h"
+#include "xla/gpu/pipeline.h"
+#include "xla/interpreter/comparison.h"
+#include "xla/interpreter/interpreter.h"
+#include "xla/runtime/device.h"
+#include "xla/runtime/host_run.h"
+#include "xla/runtime/platform.h"
+#include "xla/simulator/simulator.h"
+#include "xla/tools/device_flags.h"
+#include "xla/tools/module_input.h"
+#include "xla/tools/support/flags.h"
+#include "xla/tools/support/npz.h"
+#include "xla/tools/support/random_inputs.h"
+
+namespace xla {
+namespace {
+
+// Arguments or results, with tuples flattened and tokens left out.
+using Arrays = std::vector<Literal>;
+
+struct Options {
+  bool simulate = false;
+  bool counters = false;
+  std::string reference_platform = "Interpreter";
+  std::string inputs;
+  std::string outputs;
+  int64_t integer_limit = kDefaultIntegerLimit;
+};
+
+absl::StatusOr<Arrays> GetArguments(const HloModule& module,
+                                    const Options& options) {
+  std::vector<Shape> shapes;
+  for (const HloInstruction* parameter : module.entry()->parameters()) {
+    for (const Shape& leaf : parameter->shape().Leaves()) {
+      if (leaf.is_array()) shapes.push_back(leaf.WithoutLayout());
+    }
+  }
+  if (!options.inputs.empty()) return ReadNpz(options.inputs, shapes);
+  return RandomInputs(shapes, options.integer_limit);
+}
+
+absl::StatusOr<Arrays> Interpret(const HloModule& module,
+                                 const Arrays& arrays) {
+  std::vector<Literal> arguments;
+  auto next = arrays.begin();
+  for (const HloInstruction* parameter : module.entry()->parameters()) {
+    std::vector<Literal> leaves;
+    for (const Shape& leaf : parameter->shape().Leaves()) {
+      leaves.push_back(leaf.is_array() ? *next++ : Literal(leaf));
+    }
+    arguments.push_back(Literal::FromLeaves(parameter->shape(), leaves));
+  }
+  XLA_ASSIGN_OR_RETURN(const Literal result, Evaluate(module, arguments));
+  Arrays results = result.Leaves();
+  std::erase_if(results,
+                [](const Literal& x) { return !x.shape().is_array(); });
+  return results;
+}
+
+absl::StatusOr<std::unique_ptr<Device>> OpenGpuFor(const DeviceChoice& choice) {
+  if (!choice.vendor) {
+    auto device = OpenGpu(Platform::kCuda);
+    return device.ok() ? std::move(device) : OpenGpu(Platform::kRocm);
+  }
+  XLA_ASSIGN_OR_RETURN(
+      std::unique_ptr<Device> device,
+      OpenGpu(choice.vendor == Vendor::kAmd ? Platform::kRocm
+                                            : Platform::kCuda));
+  if (choice.device && !CanRun(device->target(), choice.device->target)) {
+    return InvalidArgument(device->name(), " (", device->target(),
+                           ") cannot run code for ", choice.device->target);
+  }
+  return device;
+}
+
+absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const DeviceChoice& choice,
+                                                   const Options& options) {
+  if (!options.simulate) {
+    absl::StatusOr<std::unique_ptr<Device>> gpu = OpenGpuFor(choice);
+    if (gpu.ok()) return gpu;
+    if (choice.names_platform) {
+      return absl::Status(
+          gpu.status().code(),
+          absl::StrCat(gpu.status().message(),
+                       "\nWith --simulate it runs without a GPU."));
+    }
+    absl::PrintF("No usable GPU was found, so this runs on the simulator.\n");
+  }
+  return OpenSimulator(choice.DeviceOrDefault().target);
+}
+
+void FindGrids(const ThunkSequence& thunks, std::vector<int64_t>& grids) {
+  for (const Thunk& thunk : thunks) {
+    if (const auto* launch = std::get_if<LaunchThunk>(&thunk.op)) {
+      grids[launch->kernel] = launch->blocks;
+    } else if (const auto* loop = std::get_if<WhileThunk>(&thunk.op)) {
+      FindGrids(loop->condition, grids);
+      FindGrids(loop->body, grids);
+    } else if (const auto* choice = std::get_if<ConditionalThunk>(&thunk.op)) {
+      for (const ThunkSequence& branch : choice->branches) {
+        FindGrids(branch, grids);
+      }
+    }
+  }
+}
+
+void PrintKernels(const Executable& executable) {
+  std::vector<int64_t> grids(executable.kernels.size());
+  FindGrids(executable.thunks, grids);
+  int width = 6;
+  for (const Kernel& kernel : executable.kernels) {
+    width = std::max(width, static_cast<int>(kernel.name.size()));
+  }
+  absl::PrintF("\n%-*s %9s %8s %10s %13s\n", width, "kernel", "grid", "threads",
+               "registers", "shared bytes");
+  for (size_t i = 0; i < grids.size(); ++i) {
+    const Kernel& kernel = executable.kernels[i];
+    absl::PrintF("%-*s %9d %8d %10d %13d\n", width, kernel.name, grids[i],
+                 kernel.block_size, kernel.registers,
+                 kernel.static_shared_bytes + kernel.dynamic_shared_bytes);
+  }
+  absl::PrintF("launches: %d, temp bytes: %d\n\n", CountLaunches(executable),
+               TempBytes(executable));
+  std::fflush(stdout);
+}
+
+absl::Status PrintCounters(Device& device) {
+  TegulaSimCounters counts = {};
+  XLA_RETURN_IF_ERROR(device.ReadCounters(&counts));
+  absl::PrintF("simulated counts, not timings:\n");
+  for (const auto& [name, count] : {
+           std::pair("launches", counts.launches),
+           std::pair("warp_instructions", counts.warp_instructions),
+           std::pair("matrix_instructions", counts.matrix_instructions),
+           std::pair("matrix_multiply_adds", counts.matrix_multiply_adds),
+           std::pair("global_sectors", counts.global_sectors),
+           std::pair("global_bytes_requested", counts.global_bytes_requested),
+           std::pair("shared_accesses", counts.shared_accesses),
+           std::pair("shared_conflict_replays", counts.shared_conflict_replays),
+       }) {
+    absl::PrintF("  %s: %d\n", name, count);
+  }
+  return absl::OkStatus();
+}
+
+// The coarsest float type anywhere in the module bounds how well any result
+// can agree, whatever that result's own type.
+double Tolerance(const HloModule& module) {
+  double tolerance = 0;
+  for (const HloComputation* computation : module.computations()) {
+    for (const HloInstruction* instruction : computation->instructions()) {
+      for (const Shape& leaf : instruction->shape().Leaves()) {
+        if (!leaf.is_array()) continue;
+        tolerance = std::max(tolerance, DefaultTolerance(leaf.element_type()));
+      }
+    }
+  }
+  return tolerance;
+}
+
+absl::Status Compare(const Arrays& actual, const Arrays& expected,
+                     double tolerance) {
+  absl::Status status;
+  for (size_t i = 0; i < actual.size(); ++i) {
+    const LiteralComparison comparison =
+        CompareLiterals(actual[i], expected[i], tolerance);
+    absl::PrintF("result %d, %v: relative error %.2g, largest error %.2g\n", i,
+                 actual[i].shape(), comparison.relative_error,
+                 comparison.max_error);
+    if (comparison.matches()) continue;
+    status.Update(Internal("result ", i, " differs from the interpreter's: ",
+                           comparison.mismatch));
+  }
+  if (status.ok()) {
+    absl::PrintF("The results match the interpreter's (tolerance %.2g).\n",
+                 tolerance);
+  }
+  return status;
+}
+
+absl::Status Deliver(const Arrays& results, const Options& options,
+                     bool print) {
+  if (!options.outputs.empty()) return WriteNpz(options.outputs, results);
+  constexpr int64_t kMostElementsPrinted = 64;
+  for (size_t i = 0; print && i < results.size(); ++i) {
+    absl::PrintF("result %d: %s\n", i,
+                 results[i].element_count() <= kMostElementsPrinted
+                     ? results[i].ToString()
+                     : results[i].shape().ToString());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunOnDevice(const HloModule& module, const DeviceChoice& choice,
+                         const Options& options) {
+  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<Device> device,
+                       OpenDevice(choice, options));
+  XLA_ASSIGN_OR_RETURN(
+      const DeviceDescription* description,
+      choice.device ? choice.device : DeviceForChip(device->target()));
+  absl::PrintF("device: %s (%s)\n", device->name(), description->target);
+  XLA_ASSIGN_OR_RETURN(const Executable executable,
+                       Compile(*module.Clone(), *description));
+  PrintKernels(executable);
+
+  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(module, options));
+  XLA_ASSIGN_OR_RETURN(const Arrays results,
+                       RunExecutable(*device, executable, arguments));
+  if (options.counters) XLA_RETURN_IF_ERROR(PrintCounters(*device));
+  const bool compare = !options.reference_platform.empty();
+  XLA_RETURN_IF_ERROR(Deliver(results, options, /*print=*/!compare));
+  if (!compare) return absl::OkStatus();
+  XLA_ASSIGN_OR_RETURN(const Arrays expected, Interpret(module, arguments));
+  return Compare(results, expected, Tolerance(module));
+}
+
+absl::Status Run(const std::string& path, const FlagParser& flags,
+                 const DeviceFlags& device_flags, const Options& options) {
+  XLA_ASSIGN_OR_RETURN(const DeviceChoice choice, device_flags.Choose());
+  if (choice.interpreter && options.simulate) {
+    flags.ExitWithUsageError(
+        "--simulate and --counters do not apply to the interpreter");
+  }
+  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<HloModule> module,
+                       LoadModule(path));
+  if (module->has_elided_constants()) {
+    return InvalidArgument(
+        path, " has constants elided as {...}, so it cannot be run");
+  }
+  if (!choice.interpreter) return RunOnDevice(*module, choice, options);
+  absl::PrintF("device: Interpreter\n");
+  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(*module, options));
+  XLA_ASSIGN_OR_RETURN(const Arrays results, Interpret(*module, arguments));
+  return Deliver(results, options, /*print=*/true);
+}
+
+}  // namespace
+}  // namespace xla
+
+int main(int argc, char** argv) {
+  xla::ReturnToUserDirectory();
+  xla::Options options;
+  xla::FlagParser flags("run_hlo_module", "[flags] MODULE",
+                        "Compiles and runs a module, on a GPU or else on the "
+                        "simulator, and checks the results.");
+  xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/true);
+  flags.Add("simulate", &options.simulate, "Run on the simulator, not a GPU.");
+  flags.Add("counters", &options.counters,
+            "Print the simulator's counts. It implies --simulate.");
+  flags.Add("reference_platform", &options.reference_platform,
+            "Interpreter, which is the default, or empty for no comparison.");
+  flags.Add("inputs", &options.inputs,
+            "An .npz file of arguments. The default is seeded random values.");
+  flags.Add("outputs", &options.outputs, "An .npz file for the results.");
+  flags.Add("integer_limit", &options.integer_limit,
+            "Random integers lie below this. The default is 16.");
+  const std::string path = flags.ParseOrExit(argc, argv, "module");
+  options.simulate |= options.counters;
+  if (!options.reference_platform.empty() &&
+      !absl::EqualsIgnoreCase(options.reference_platform, "Interpreter")) {
+    flags.ExitWithUsageError("--reference_platform is Interpreter or empty");
+  }
+  if (options.integer_limit < 1) {
+    flags.ExitWithUsageError("--integer_limit must be positive");
+  }
+  return flags.Finish(xla::Run(path, flags, device_flags, options));
+}
