@@ -17,8 +17,14 @@ xla_library(
 
 xla_library(
     name = "literal",
-    srcs = ["literal.cc"],
-    hdrs = ["literal.h"],
+    srcs = [
+        "element_conversion.cc",
+        "literal.cc",
+    ],
+    hdrs = [
+        "element_conversion.h",
+        "literal.h",
+    ],
     deps = [":shape"],
 )
 

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <iterator>
 #include <memory>
@@ -16,6 +15,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "xla/hlo/element_conversion.h"
 #include "xla/hlo/primitive_type.h"
 #include "xla/hlo/shape.h"
 
@@ -29,26 +29,6 @@ uint64_t Load(const uint8_t* address) {
   T value;
   std::memcpy(&value, address, sizeof(T));
   return value;
-}
-
-int64_t SaturateToInteger(PrimitiveType type, double value) {
-  if (std::isnan(value)) return 0;
-  if (value <= static_cast<double>(MinInteger(type))) return MinInteger(type);
-  if (value >= static_cast<double>(MaxInteger(type)))
-    return static_cast<int64_t>(MaxInteger(type));
-  return value < 0 ? static_cast<int64_t>(value)
-                   : static_cast<int64_t>(static_cast<uint64_t>(value));
-}
-
-// Drops the bits that a double cannot hold, and sets the lowest one kept if any
-// was set. Rounding that to a narrower float is then as good as rounding once.
-double RoundToOdd(int64_t value) {
-  uint64_t magnitude = value < 0 ? -static_cast<uint64_t>(value) : value;
-  constexpr uint64_t kDropped = (1 << 11) - 1;
-  if (magnitude >> 53 != 0 && (magnitude & kDropped) != 0)
-    magnitude = (magnitude & ~kDropped) | (kDropped + 1);
-  return value < 0 ? -static_cast<double>(magnitude)
-                   : static_cast<double>(magnitude);
 }
 
 void AppendNan(PrimitiveType type, uint64_t bits, bool negative,
@@ -226,33 +206,22 @@ void Literal::SetBits(int64_t i, uint64_t bits) {
 }
 
 double Literal::GetAsDouble(int64_t i) const {
-  if (IsFloat(element_type())) return DecodeFloat(element_type(), GetBits(i));
-  if (IsSignedInteger(element_type()))
-    return static_cast<double>(GetAsInt64(i));
-  return static_cast<double>(GetBits(i));
+  return std::bit_cast<double>(
+      ConvertElement(element_type(), PrimitiveType::kF64, GetBits(i)));
 }
 
 int64_t Literal::GetAsInt64(int64_t i) const {
-  if (IsFloat(element_type()))
-    return SaturateToInteger(PrimitiveType::kS64, GetAsDouble(i));
-  const int unused_bits =
-      IsSignedInteger(element_type()) ? 64 - BitWidth(element_type()) : 0;
-  return static_cast<int64_t>(GetBits(i) << unused_bits) >> unused_bits;
+  return static_cast<int64_t>(
+      ConvertElement(element_type(), PrimitiveType::kS64, GetBits(i)));
 }
 
 void Literal::SetFromDouble(int64_t i, double value) {
-  const PrimitiveType type = element_type();
-  if (IsFloat(type)) return SetBits(i, EncodeFloat(type, value));
-  if (type == PrimitiveType::kPred) return SetBits(i, value != 0);
-  SetBits(i, SaturateToInteger(type, value));
+  SetBits(i, ConvertElement(PrimitiveType::kF64, element_type(),
+                            std::bit_cast<uint64_t>(value)));
 }
 
 void Literal::SetFromInt64(int64_t i, int64_t value) {
-  const PrimitiveType type = element_type();
-  if (type == PrimitiveType::kF64)
-    return SetFromDouble(i, static_cast<double>(value));
-  if (IsFloat(type)) return SetFromDouble(i, RoundToOdd(value));
-  SetBits(i, type == PrimitiveType::kPred ? value != 0 : value);
+  SetBits(i, ConvertElement(PrimitiveType::kS64, element_type(), value));
 }
 
 Literal Literal::Reinterpret(const Shape& shape) const {

@@ -4,12 +4,37 @@ package(default_visibility = ["//visibility:public"])
 
 xla_library(
     name = "interpreter",
+    srcs = [
+        "array.cc",
+        "array.h",
+        "contraction.cc",
+        "elementwise.cc",
+        "interpreter.cc",
+        "movement.cc",
+        "operations.h",
+        "reduction.cc",
+        "scalar_function.cc",
+        "scalar_function.h",
+        "scalar_operation.cc",
+        "scalar_operation.h",
+        "sorting.cc",
+        "support.cc",
+        "support.h",
+    ],
     hdrs = ["interpreter.h"],
-    deps = ["//xla/hlo"],
+    deps = [
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/hlo:literal",
+    ],
 )
 
 xla_library(
     name = "literal_tools",
+    srcs = [
+        "comparison.cc",
+        "random_literal.cc",
+    ],
     hdrs = [
         "comparison.h",
         "random_literal.h",

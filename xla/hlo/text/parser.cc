@@ -89,6 +89,7 @@ class Parser {
   void ReadHeader() {
     ModuleHeader& header = module_->mutable_header();
     header.name = scanner_.ReadName("the module's name");
+    scanner_.AcceptAdjacent(':');  // Old dumps have one.
     std::vector<std::string_view> seen;
     while (scanner_.Accept(',')) {
       const size_t start = scanner_.Offset();

@@ -187,7 +187,9 @@ class ArrayReader {
   }
 
   Literal Read() {
-    ReadBlock(0);
+    // XLA takes a bare number as an array's first element, before zeros.
+    const bool is_bare = scanner_.Peek() != '{' && parts_.element_count() > 0;
+    ReadBlock(is_bare ? shape_.rank() : 0);
     return parts_.Reinterpret(shape_);
   }
 
@@ -208,13 +210,16 @@ class ArrayReader {
     const size_t start = scanner_.Offset();
     const int64_t size = shape_.dimensions(dimension);
     int64_t count = 0;
-    scanner_.ReadList('{', '}', [&] {
-      if (scanner_.Peek() == '}') return;  // After a trailing comma.
-      if (++count <= size) return ReadBlock(dimension + 1);
-      scanner_.Fail(scanner_.Offset(),
-                    absl::StrCat("dimension ", dimension, " of ", shape_,
-                                 " has only ", size, " elements"));
-    });
+    scanner_.Expect('{');
+    for (; scanner_.ok() && !scanner_.Accept('}'); ++count) {
+      if (count == size) {
+        return scanner_.FailExpected(absl::StrCat("'}' after the ", size,
+                                                  " elements in dimension ",
+                                                  dimension, " of ", shape_));
+      }
+      ReadBlock(dimension + 1);
+      scanner_.Accept(',');
+    }
     if (count < size) {
       scanner_.Fail(
           start, absl::StrCat("dimension ", dimension, " of ", shape_, " has ",

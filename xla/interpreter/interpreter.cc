@@ -1,0 +1,250 @@
+#include "xla/interpreter/interpreter.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/log/check.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "xla/base/status.h"
+#include "xla/hlo/computation.h"
+#include "xla/interpreter/array.h"
+#include "xla/interpreter/operations.h"
+#include "xla/interpreter/scalar_function.h"
+#include "xla/interpreter/support.h"
+
+namespace xla {
+namespace interpreter {
+namespace {
+
+// A computation as a list, with each value named by its step.
+struct Plan {
+  struct Step {
+    const HloInstruction* instruction;
+    std::vector<size_t> operands = {};
+    // The values that no later step needs.
+    std::vector<size_t> released = {};
+  };
+  std::vector<Step> steps;
+  size_t root = 0;
+};
+
+Plan MakePlan(const HloComputation& computation) {
+  Plan plan;
+  absl::flat_hash_map<const HloInstruction*, size_t> step_of;
+  std::vector<size_t> last_use;
+  for (const HloInstruction* instruction : computation.PostOrder()) {
+    const size_t now = plan.steps.size();
+    step_of[instruction] = now;
+    last_use.push_back(now);
+    plan.steps.push_back({instruction});
+    for (const HloInstruction* operand : instruction->operands()) {
+      plan.steps[now].operands.push_back(step_of.at(operand));
+      last_use[step_of.at(operand)] = now;
+    }
+  }
+  plan.root = step_of.at(computation.root());
+  for (size_t value = 0; value < last_use.size(); ++value) {
+    if (value != plan.root)
+      plan.steps[last_use[value]].released.push_back(value);
+  }
+  return plan;
+}
+
+std::vector<Literal> ListOf(Literal value) {
+  std::vector<Literal> list;
+  list.push_back(std::move(value));
+  return list;
+}
+
+// Values are dropped as early as can be, which saves memory and lets a loop
+// update its arrays in place.
+class Evaluator {
+ public:
+  Literal Run(const HloComputation& computation,
+              std::vector<Literal> arguments) {
+    if (!plans_.contains(&computation))
+      plans_[&computation] = MakePlan(computation);
+    const Plan& plan = plans_.at(&computation);
+    std::vector<Literal> values;
+    values.reserve(plan.steps.size());
+    for (const Plan::Step& step : plan.steps) {
+      const HloInstruction& instruction = *step.instruction;
+      std::vector<Literal> operands;
+      for (size_t operand : step.operands) operands.push_back(values[operand]);
+      values.emplace_back();
+      for (size_t value : step.released) values[value] = Literal();
+      values.back() = instruction.opcode() == HloOpcode::kParameter
+                          ? std::move(arguments[instruction.parameter_number()])
+                          : Run(instruction, std::move(operands));
+    }
+    return std::move(values[plan.root]);
+  }
+
+  Literal Run(const HloInstruction& instruction,
+              std::vector<Literal> operands) {
+    using enum HloOpcode;
+    switch (instruction.opcode()) {
+      case kAddDependency:
+      case kCopy:
+      case kCustomCall:
+      case kOptimizationBarrier:
+        return std::move(operands[0]);
+      case kAfterAll:
+        return Literal(Shape::Token());
+      case kCall:
+      case kFusion:
+        return Run(*instruction.called_computations()[0], std::move(operands));
+      case kConditional:
+        return Conditional(instruction, std::move(operands));
+      case kConstant:
+        return instruction.literal();
+      case kDynamicUpdateSlice:
+        return DynamicUpdateSlice(std::move(operands));
+      case kGetTupleElement:
+        return operands[0].tuple_element(instruction.tuple_index());
+      case kTuple:
+        return Literal::Tuple(std::move(operands));
+      case kWhile:
+        return While(instruction, std::move(operands[0]));
+      default:
+        // An empty array may still have huge dimensions, which must not be
+        // walked.
+        if (instruction.shape().byte_size() == 0)
+          return Literal(instruction.shape());
+        return RunOnArrays(instruction, operands);
+    }
+  }
+
+ private:
+  Literal RunOnArrays(const HloInstruction& instruction, Values operands) {
+    using enum HloOpcode;
+    switch (instruction.opcode()) {
+      case kBitcast:
+        return Bitcast(instruction, operands[0]);
+      case kBitcastConvert:
+      case kReshape:
+        return operands[0].Reinterpret(instruction.shape());
+      case kBroadcast:
+        return Broadcast(instruction, operands[0]);
+      case kConcatenate:
+        return Concatenate(instruction, operands);
+      case kConvolution:
+        return Convolution(instruction, operands[0], operands[1]);
+      case kDot:
+        return Dot(instruction, operands[0], operands[1]);
+      case kDynamicSlice:
+        return DynamicSlice(instruction, operands);
+      case kGather:
+        return Gather(instruction, operands[0], operands[1]);
+      case kIota:
+        return Iota(instruction);
+      case kMap:
+        return Map(instruction, operands, Function(instruction.to_apply()));
+      case kPad:
+        return Pad(instruction, operands[0], operands[1]);
+      case kReduce:
+        return Reduce(instruction, operands, Function(instruction.to_apply()));
+      case kReduceWindow:
+        return ReduceWindow(instruction, operands,
+                            Function(instruction.to_apply()));
+      case kReverse:
+        return Reverse(instruction, operands[0]);
+      case kScatter:
+        return Scatter(instruction, operands, Function(instruction.to_apply()));
+      case kSelectAndScatter:
+        return SelectAndScatter(instruction, operands,
+                                Function(instruction.select()),
+                                Function(instruction.scatter()));
+      case kSlice:
+        return Slice(instruction, operands[0]);
+      case kSort:
+        return Sort(instruction, operands, Function(instruction.to_apply()));
+      case kTopK:
+        return TopK(instruction, operands[0]);
+      case kTranspose:
+        return Transposed(operands[0], instruction.dimensions());
+      default:
+        CHECK(instruction.IsElementwise());
+        return Elementwise(instruction, operands);
+    }
+  }
+
+  Literal Conditional(const HloInstruction& instruction,
+                      std::vector<Literal> operands) {
+    const std::vector<HloComputation*> branches =
+        instruction.branch_computations();
+    int64_t branch = operands[0].GetAsInt64(0);
+    if (operands[0].element_type() == PrimitiveType::kPred) branch = 1 - branch;
+    if (branch < 0 || branch >= std::ssize(branches))
+      branch = std::ssize(branches) - 1;
+    return Run(*branches[branch], ListOf(std::move(operands[branch + 1])));
+  }
+
+  Literal While(const HloInstruction& instruction, Literal state) {
+    while (Run(*instruction.while_condition(), ListOf(state)).GetBits(0) != 0) {
+      state = Run(*instruction.while_body(), ListOf(std::move(state)));
+    }
+    return state;
+  }
+
+  ScalarFunction Function(const HloComputation* computation) {
+    return {*computation, [this](const HloComputation& callee,
+                                 std::vector<Literal> arguments) {
+              return Run(callee, std::move(arguments));
+            }};
+  }
+
+  absl::node_hash_map<const HloComputation*, Plan> plans_;
+};
+
+absl::Status CheckValues(std::string_view noun,
+                         absl::Span<HloInstruction* const> expected,
+                         Values values) {
+  if (values.size() != expected.size())
+    return InvalidArgument("expected ", expected.size(), " ", noun,
+                           "s, but got ", values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].shape() != expected[i]->shape()) {
+      return InvalidArgument(noun, " ", i, " is ", values[i].shape(), ", but %",
+                             expected[i]->name(), " is ", expected[i]->shape());
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace interpreter
+
+absl::StatusOr<Literal> Evaluate(const HloModule& module,
+                                 absl::Span<const Literal> arguments) {
+  const HloComputation& entry = *module.entry();
+  XLA_RETURN_IF_ERROR(interpreter::CheckSupported(entry.instructions()));
+  if (module.has_elided_constants())
+    return InvalidArgument("the module ", module.name(),
+                           " cannot be run: it had constants elided as {...}");
+  XLA_RETURN_IF_ERROR(
+      interpreter::CheckValues("argument", entry.parameters(), arguments));
+  return interpreter::Evaluator().Run(entry,
+                                      {arguments.begin(), arguments.end()});
+}
+
+absl::StatusOr<Literal> EvaluateInstruction(
+    const HloInstruction& instruction, absl::Span<const Literal> operands) {
+  if (instruction.opcode() == HloOpcode::kParameter)
+    return ErrorAt(instruction, InvalidArgument("it has no value by itself"));
+  XLA_RETURN_IF_ERROR(interpreter::CheckSupported({&instruction}));
+  XLA_RETURN_IF_ERROR(ErrorAt(
+      instruction,
+      interpreter::CheckValues("operand", instruction.operands(), operands)));
+  return interpreter::Evaluator().Run(instruction,
+                                      {operands.begin(), operands.end()});
+}
+
+}  // namespace xla

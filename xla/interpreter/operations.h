@@ -1,0 +1,60 @@
+// The operations on arrays. Each takes a verified instruction and the values of
+// its operands, and cannot fail.
+#ifndef XLA_INTERPRETER_OPERATIONS_H_
+#define XLA_INTERPRETER_OPERATIONS_H_
+
+#include <vector>
+
+#include "absl/types/span.h"
+#include "xla/hlo/instruction.h"
+#include "xla/hlo/literal.h"
+#include "xla/interpreter/scalar_function.h"
+
+namespace xla::interpreter {
+
+using Values = absl::Span<const Literal>;
+
+// In elementwise.cc.
+Literal Elementwise(const HloInstruction& instruction, Values operands);
+Literal Iota(const HloInstruction& instruction);
+Literal Map(const HloInstruction& instruction, Values operands,
+            ScalarFunction function);
+
+// In movement.cc.
+Literal Bitcast(const HloInstruction& instruction, const Literal& operand);
+Literal Broadcast(const HloInstruction& instruction, const Literal& operand);
+Literal Concatenate(const HloInstruction& instruction, Values operands);
+Literal DynamicSlice(const HloInstruction& instruction, Values operands);
+// Writes in place if no other literal shares the first operand's bytes.
+Literal DynamicUpdateSlice(std::vector<Literal> operands);
+Literal Gather(const HloInstruction& instruction, const Literal& operand,
+               const Literal& indices);
+Literal Pad(const HloInstruction& instruction, const Literal& operand,
+            const Literal& value);
+Literal Reverse(const HloInstruction& instruction, const Literal& operand);
+Literal Scatter(const HloInstruction& instruction, Values operands,
+                ScalarFunction combiner);
+Literal Slice(const HloInstruction& instruction, const Literal& operand);
+
+// In contraction.cc.
+Literal Convolution(const HloInstruction& instruction, const Literal& input,
+                    const Literal& kernel);
+Literal Dot(const HloInstruction& instruction, const Literal& lhs,
+            const Literal& rhs);
+
+// In reduction.cc.
+Literal Reduce(const HloInstruction& instruction, Values operands,
+               ScalarFunction reducer);
+Literal ReduceWindow(const HloInstruction& instruction, Values operands,
+                     ScalarFunction reducer);
+Literal SelectAndScatter(const HloInstruction& instruction, Values operands,
+                         ScalarFunction select, ScalarFunction scatter);
+
+// In sorting.cc.
+Literal Sort(const HloInstruction& instruction, Values operands,
+             ScalarFunction comparator);
+Literal TopK(const HloInstruction& instruction, const Literal& operand);
+
+}  // namespace xla::interpreter
+
+#endif  // XLA_INTERPRETER_OPERATIONS_H_
