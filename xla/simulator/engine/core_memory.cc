@@ -40,7 +40,8 @@ inline uint64_t ReadElement(const uint8_t* from, int bytes) {
 
 // Shared addresses are 32 bits wide, and wrap.
 uint64_t Address(Space space, uint64_t base, int64_t offset) {
-  return (base + offset) & LowBits(space == Space::kShared ? 32 : 64);
+  const bool narrow = space == Space::kShared || space == Space::kLocal;
+  return (base + offset) & LowBits(narrow ? 32 : 64);
 }
 
 }  // namespace
