@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//xla:__subpackages__"])
 
@@ -49,5 +49,24 @@ xla_library(
         "//xla/hlo",
         "//xla/passes",
         "//xla/target",
+    ],
+)
+
+xla_test(
+    name = "gpu_test",
+    srcs = [
+        "arena_test.cc",
+        "buffers_test.cc",
+    ] + glob(["testing/*"]),
+    deps = [
+        ":gpu",
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/interpreter:literal_tools",
+        "//xla/passes",
+        "//xla/runtime:relayout",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//xla:__subpackages__"])
 
@@ -25,6 +25,21 @@ xla_library(
     deps = [
         "//xla/base",
         "//xla/hlo",
+        "//xla/interpreter",
+    ],
+)
+
+xla_test(
+    name = "passes_test",
+    srcs = [
+        "simplification_test.cc",
+        "trip_count_test.cc",
+    ],
+    deps = [
+        ":passes",
+        "//xla/hlo",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
         "//xla/interpreter",
     ],
 )

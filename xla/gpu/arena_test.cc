@@ -1,0 +1,51 @@
+#include "xla/gpu/arena.h"
+
+#include <random>
+#include <vector>
+
+#include "gtest/gtest.h"
+
+namespace xla {
+namespace {
+
+TEST(Arena, ReusesMemoryOnlyAfterTheLastStep) {
+  const ArenaLayout layout =
+      PackArena({{300, 0, 1}, {300, 1, 2}, {300, 2, 3}, {8, 3, 3}}, 256);
+  EXPECT_EQ(layout.offsets, (std::vector<int64_t>{0, 512, 0, 512}));
+  EXPECT_EQ(layout.size, 812);
+}
+
+TEST(Arena, LiveBuffersNeverOverlap) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<ArenaRequest> requests(1 + random() % 60);
+    for (ArenaRequest& request : requests) {
+      request.size = 1 + static_cast<int64_t>(random() % 100);
+      request.first = static_cast<int>(random() % 40);
+      request.last = request.first + static_cast<int>(random() % 12);
+    }
+    const ArenaLayout layout = PackArena(requests, 8);
+    for (size_t a = 0; a < requests.size(); ++a) {
+      const int64_t end = layout.offsets[a] + requests[a].size;
+      ASSERT_EQ(layout.offsets[a] % 8, 0);
+      ASSERT_LE(end, layout.size);
+      for (size_t b = 0; b < a; ++b) {
+        ASSERT_TRUE(requests[a].last < requests[b].first ||
+                    requests[b].last < requests[a].first ||
+                    end <= layout.offsets[b] ||
+                    layout.offsets[b] + requests[b].size <= layout.offsets[a]);
+      }
+    }
+  }
+}
+
+// The shape of a backward pass: each buffer outlives all later ones.
+TEST(Arena, PacksManyNestedLifetimesTightly) {
+  constexpr int kCount = 50'000;
+  std::vector<ArenaRequest> requests;
+  for (int i = 0; i < kCount; ++i) requests.push_back({256, i, 2 * kCount - i});
+  EXPECT_EQ(PackArena(requests, 256).size, int64_t{256} * kCount);
+}
+
+}  // namespace
+}  // namespace xla
