@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -76,5 +76,21 @@ xla_library(
     deps = [
         ":hlo",
         "//xla/base",
+    ],
+)
+
+xla_test(
+    name = "hlo_test",
+    srcs = [
+        "graph_test.cc",
+        "literal_test.cc",
+        "verifier_test.cc",
+    ],
+    deps = [
+        ":hlo",
+        ":literal",
+        ":shape",
+        ":verifier",
+        "//xla/hlo/text",
     ],
 )

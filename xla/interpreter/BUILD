@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -40,4 +40,19 @@ xla_library(
         "random_literal.h",
     ],
     deps = ["//xla/hlo:literal"],
+)
+
+xla_test(
+    name = "interpreter_test",
+    srcs = [
+        "comparison_test.cc",
+        "interpreter_test.cc",
+    ],
+    deps = [
+        ":interpreter",
+        ":literal_tools",
+        "//xla/base",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+    ],
 )

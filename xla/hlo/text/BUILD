@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -19,6 +19,15 @@ xla_library(
     deps = [
         "//xla/base",
         "//xla/hlo",
+        "//xla/hlo:verifier",
+    ],
+)
+
+xla_test(
+    name = "text_test",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":text",
         "//xla/hlo:verifier",
     ],
 )

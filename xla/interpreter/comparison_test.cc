@@ -1,0 +1,67 @@
+#include "xla/interpreter/comparison.h"
+
+#include <string_view>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "xla/hlo/text/parser.h"
+#include "xla/interpreter/random_literal.h"
+
+namespace xla {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Each;
+using ::testing::Ge;
+using ::testing::HasSubstr;
+using ::testing::Le;
+using ::testing::Lt;
+
+LiteralComparison Compare(std::string_view actual, std::string_view expected,
+                          double tolerance) {
+  return CompareLiterals(ParseLiteral(actual).value(),
+                         ParseLiteral(expected).value(), tolerance);
+}
+
+TEST(ComparisonTest, MeasuresByNorm) {
+  const LiteralComparison close =
+      Compare("f32[4] {3, 4.5, nan, inf}", "f32[4] {3, 4, nan, inf}", 0.11);
+  EXPECT_TRUE(close.matches());
+  EXPECT_DOUBLE_EQ(close.relative_error, 0.1);
+  EXPECT_EQ(close.max_error, 0.5);
+  EXPECT_THAT(Compare("f32[2] {3, 4.5}", "f32[2] {3, 4}", 0.09).mismatch,
+              HasSubstr("relative error is 0.1"));
+  EXPECT_FALSE(Compare("f64[1] {2e300}", "f64[1] {1e300}", 0.5).matches());
+}
+
+TEST(ComparisonTest, NamesTheFirstMismatch) {
+  EXPECT_EQ(Compare("(f32[] 1, s32[2,2] {{0, 0}, {7, 1}})",
+                    "(f32[] 1, s32[2,2] {{0, 0}, {0, 0}})", 1)
+                .mismatch,
+            "array 1: element [1,0] is 7, expected 0 (2 of 4 are wrong)");
+  EXPECT_THAT(Compare("f32[] nan", "f32[] 1", 1).mismatch,
+              HasSubstr("is nan, expected 1"));
+  EXPECT_THAT(Compare("f32[] 1", "f32[] inf", 1).mismatch,
+              HasSubstr("is 1, expected inf"));
+  EXPECT_THAT(Compare("f32[] 1", "f16[] 1", 1).mismatch,
+              HasSubstr("the shape is f32[]"));
+  EXPECT_FALSE(
+      Compare("s64[] 9007199254740993", "s64[] 9007199254740992", 1).matches());
+}
+
+TEST(RandomLiteralTest, RepeatsAndStaysInRange) {
+  const Shape shape =
+      ParseShape("(f32[500], f32[500], s8[500], pred[500])").value();
+  const Literal literal = RandomLiteral(shape, 1);
+  EXPECT_EQ(literal, RandomLiteral(shape, 1));
+  EXPECT_NE(literal, RandomLiteral(shape, 2));
+  EXPECT_NE(literal.tuple_element(0), literal.tuple_element(1));
+  EXPECT_THAT(literal.tuple_element(0).data<float>(),
+              Each(AllOf(Ge(-1), Le(1))));
+  EXPECT_THAT(literal.tuple_element(2).data<int8_t>(),
+              Each(AllOf(Ge(0), Lt(100))));
+  EXPECT_FALSE(literal.tuple_element(3).IsSplat());
+}
+
+}  // namespace
+}  // namespace xla
