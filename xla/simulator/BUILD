@@ -1,3 +1,4 @@
+load("@sdk//:backends.bzl", "WITH_CUDA")
 load("//tools/build:defs.bzl", "xla_library")
 
 cc_library(
@@ -34,6 +35,23 @@ xla_library(
     alwayslink = True,
 )
 
+xla_library(
+    name = "hip_driver",
+    srcs = ["hip_driver.cc"],
+    deps = [
+        ":device",
+        "//xla/simulator/amdgpu",
+    ],
+    alwayslink = True,
+)
+
+# The libraries of the configured back ends, for a binary's `data`.
+filegroup(
+    name = "libraries",
+    srcs = ["libtegula_sim_hip.so"] + (["libtegula_sim_cuda.so"] if WITH_CUDA else []),
+    visibility = ["//visibility:public"],
+)
+
 [cc_binary(
     name = "libtegula_sim_%s.so" % vendor,
     additional_linker_inputs = ["exports.lds"],
@@ -47,4 +65,5 @@ xla_library(
     deps = [":%s_driver" % vendor],
 ) for vendor in [
     "cuda",
+    "hip",
 ]]

@@ -210,6 +210,13 @@ Register Builder::ReadSpecial(Special special, int axis) {
   return just_computed_ = result;
 }
 
+int Builder::AddMatrixForm(std::string_view name,
+                           absl::FunctionRef<MatrixForm()> make) {
+  auto [it, added] = matrix_forms_.try_emplace(name, matrix_forms_.size());
+  if (added) program_.matrix_forms.push_back(make());
+  return it->second;
+}
+
 int64_t Builder::AddParameter(int64_t bytes, int64_t alignment) {
   int offset = RoundUp(program_.parameter_bytes, alignment);
   program_.parameters.push_back({offset, static_cast<int>(bytes)});

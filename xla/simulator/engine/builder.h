@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -60,6 +61,10 @@ class Builder {
   Register Pack(absl::Span<const Register> parts, int bits);
   Register ReadSpecial(Special special, int axis = 0);
 
+  // Returns the index of the form with this name, which is made only once.
+  int AddMatrixForm(std::string_view name,
+                    absl::FunctionRef<MatrixForm()> make);
+
   // These return an offset in their space.
   int64_t AddParameter(int64_t bytes, int64_t alignment);
   int64_t AllocateLocal(int64_t bytes, int64_t alignment);
@@ -76,6 +81,7 @@ class Builder {
   int block_ = 0;
   int register_count_ = 0;
   absl::flat_hash_map<std::vector<uint64_t>, Register> constants_;
+  absl::flat_hash_map<std::string, int> matrix_forms_;
   int64_t dynamic_shared_alignment_ = 1;
 
   int source_ = 0;

@@ -101,7 +101,8 @@ bool Core::ReleaseBarrier() {
     return program_.code[warp.paths.back().pc - 1];
   };
   const Instruction& barrier = barrier_of(*warp_);
-  barrier_time_ = ++clock_;
+  const bool orders_memory = barrier.immediate == 0;
+  if (orders_memory) barrier_time_ = ++clock_;
   for (Warp& warp : warps_) {
     if (warp.state == Warp::kExited || &barrier_of(warp) != &barrier) {
       std::string instead =
@@ -114,7 +115,7 @@ bool Core::ReleaseBarrier() {
                                 warp.first_thread / width_, " ", instead)});
     }
     warp.state = Warp::kRunning;
-    warp.barrier_time = barrier_time_;
+    if (orders_memory) warp.barrier_time = barrier_time_;
   }
   return true;
 }

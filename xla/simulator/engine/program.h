@@ -61,7 +61,7 @@ enum class Opcode : uint8_t {
   kMatrix,          // matrix_forms[immediate]
   kCheckConverged,  // All living lanes of the mask in[0] must be here.
   kWarpBarrier,     // Orders memory accesses among the lanes.
-  kBarrier,
+  kBarrier,         // Orders them among the block, unless `immediate` is set.
 
   kJump,  // to `immediate`
   kExit,

@@ -37,6 +37,7 @@ class Context {
   Context(const Statement& statement, Lookup lookup, Builder& builder);
 
   Builder& builder() { return builder_; }
+  std::string_view name() const { return statement_.name; }
   std::string_view opcode() const { return opcode_; }
 
   // Each of these consumes a modifier.

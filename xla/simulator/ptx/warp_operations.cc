@@ -3,7 +3,6 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "xla/simulator/ptx/context.h"
 
 namespace xla::sim::ptx {
@@ -148,20 +147,13 @@ void MultiplyMatrices(Context& c) {
       (row_bits != 128 && row_bits != 256)) {
     return c.Refuse();
   }
-  std::vector<MatrixForm>& forms = c.builder().program().matrix_forms;
-  const size_t index = absl::c_find_if(forms,
-                                       [&](const MatrixForm& form) {
-                                         return form.k == k &&
-                                                form.a.type == a &&
-                                                form.b.type == b;
-                                       }) -
-                       forms.begin();
-  if (index == forms.size()) forms.push_back(M16N8(k, a, b, d));
-  const MatrixForm& form = forms[index];
+  const int index =
+      c.builder().AddMatrixForm(c.name(), [&] { return M16N8(k, a, b, d); });
+  const MatrixForm& form = c.builder().program().matrix_forms[index];
   Instruction product = {
       .opcode = Opcode::kMatrix,
       .operation = {.saturate = bytes && c.Take("satfinite")},
-      .immediate = static_cast<int64_t>(index)};
+      .immediate = index};
   int position = 0;
   for (const Fragment* fragment : {&form.a, &form.b, &form.c}) {
     for (const Operand& part : c.Elements(++position, fragment->registers)) {

@@ -1,0 +1,345 @@
+// The llvm.amdgcn.* intrinsics, after AMD's CDNA and RDNA instruction set
+// guides.
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "xla/simulator/amdgpu/translator.h"
+#include "xla/simulator/engine/global_memory.h"
+
+namespace xla::sim::amdgpu {
+namespace {
+
+namespace Id = llvm::Intrinsic;
+
+// The first 1201 bits after the binary point of 2 / pi.
+constexpr uint64_t kTwoOverPi[] = {
+    0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
+    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c,
+    0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41,
+    0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f,
+    0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08,
+    0x56033046fc7b0000};
+
+struct MfmaForm {
+  Id::ID id;
+  int size;  // Both m and n.
+  int k;
+  Type type;
+};
+
+constexpr MfmaForm kMfmaForms[] = {
+    {Id::amdgcn_mfma_f32_16x16x16f16, 16, 16, kF16},
+    {Id::amdgcn_mfma_f32_32x32x8f16, 32, 8, kF16},
+    {Id::amdgcn_mfma_f32_16x16x16bf16_1k, 16, 16, kBf16},
+    {Id::amdgcn_mfma_f32_32x32x8bf16_1k, 32, 8, kBf16},
+    {Id::amdgcn_mfma_f32_16x16x4f32, 16, 4, kF32},
+    {Id::amdgcn_mfma_f32_32x32x2f32, 32, 2, kF32},
+    {Id::amdgcn_mfma_f32_16x16x8_xf32, 16, 8, kTf32},
+    {Id::amdgcn_mfma_f32_32x32x4_xf32, 32, 4, kTf32},
+    {Id::amdgcn_mfma_f32_16x16x32_f16, 16, 32, kF16},
+    {Id::amdgcn_mfma_f32_32x32x16_f16, 32, 16, kF16},
+    {Id::amdgcn_mfma_f32_16x16x32_bf16, 16, 32, kBf16},
+    {Id::amdgcn_mfma_f32_32x32x16_bf16, 32, 16, kBf16},
+};
+
+// Lane l has row l % size of A and that column of B and of C. The groups of
+// `size` lanes divide k into runs, and C's rows into runs of four.
+MatrixForm Layout(const MfmaForm& mfma) {
+  const int size = mfma.size, groups = 64 / size, run = mfma.k / groups;
+  return {size,
+          size,
+          mfma.k,
+          Fragment(size, mfma.k, 64, mfma.type, 1,
+                   [&](int lane, int element) -> Fragment::Position {
+                     return {lane % size, lane / size * run + element};
+                   }),
+          Fragment(mfma.k, size, 64, mfma.type, 1,
+                   [&](int lane, int element) -> Fragment::Position {
+                     return {lane / size * run + element, lane % size};
+                   }),
+          Fragment(size, size, 64, kF32, 1,
+                   [&](int lane, int element) -> Fragment::Position {
+                     return {
+                         (element / 4 * groups + lane / size) * 4 + element % 4,
+                         lane % size};
+                   })};
+}
+
+uint64_t Immediate(const llvm::IntrinsicInst& call, int index) {
+  return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))
+      ->getZExtValue();
+}
+
+// The lane that a DPP control makes `lane` read: -1 if there is none, and
+// nothing for an unknown control. A row is 16 lanes.
+std::optional<int> DppSource(int control, int lane, int lanes) {
+  const int row = lane & ~15, column = lane & 15, n = control & 15;
+  if (control <= 0xff) return (lane & ~3) | (control >> (lane % 4 * 2) & 3);
+  switch (control >> 4) {
+    case 0x10:  // row_shl
+      return column + n < 16 ? lane + n : -1;
+    case 0x11:  // row_shr
+      return column >= n ? lane - n : -1;
+    case 0x12:  // row_ror
+      return row | ((column - n) & 15);
+    case 0x15:  // row_newbcast, row_share
+      return row | n;
+    case 0x16:  // row_xmask
+      return lane ^ n;
+  }
+  switch (control) {
+    case 0x130:  // wave_shl:1
+      return lane + 1 < lanes ? lane + 1 : -1;
+    case 0x134:  // wave_rol:1
+      return (lane + 1) % lanes;
+    case 0x138:  // wave_shr:1
+      return lane - 1;
+    case 0x13c:  // wave_ror:1
+      return (lane + lanes - 1) % lanes;
+    case 0x140:  // row_mirror
+      return lane ^ 15;
+    case 0x141:  // row_half_mirror
+      return lane ^ 7;
+    case 0x142:  // row_bcast:15
+      return row - 1;
+    case 0x143:  // row_bcast:31
+      return lane >= 32 ? 31 : -1;
+  }
+  return std::nullopt;
+}
+
+// s_barrier does not wait for memory; a fence or an s_waitcnt before it must.
+bool FollowsUnfencedAccess(const llvm::Instruction& barrier) {
+  for (const llvm::Instruction* before = barrier.getPrevNode(); before;
+       before = before->getPrevNode()) {
+    if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(before)) return true;
+    const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(before);
+    if (llvm::isa<llvm::FenceInst>(before) ||
+        (call && call->getIntrinsicID() == Id::amdgcn_s_waitcnt)) {
+      return false;
+    }
+  }
+  return false;
+}
+
+// With a NaN among the three, the result is the least of the others.
+Register Median(Builder& b, Type type, Register x, Register y, Register z) {
+  auto of = [&](Op op, Register u, Register v) {
+    return b.Compute(op, type, {u, v});
+  };
+  const Register low = of(Op::kMin, x, y), high = of(Op::kMaxOrNan, x, y);
+  return b.Select(b.Compare(kUnordered, type, high, z), of(Op::kMin, low, z),
+                  of(Op::kMax, low, of(Op::kMin, high, z)));
+}
+
+// 53 bits of 2 / pi, chosen by a segment number and by the size of x.
+Register TrigPreop(Builder& b, Register x, Register segment) {
+  auto with = [&](Op op, Type type, Register value, uint64_t constant) {
+    return b.Compute(op, type, {value, b.Constant(constant)});
+  };
+  const Register exponent = b.Extract(x, 52, 11);
+  const Register skipped =
+      with(Op::kMax, kS32, with(Op::kSub, kS32, exponent, 1077), 0);
+  const Register shift = b.Compute(
+      Op::kMulAdd, kU32, {b.Extract(segment, 0, 5), b.Constant(53), skipped});
+  // A shift by a negative amount gives zero, as one by 64 or more does.
+  Register window = b.Constant(0);
+  for (size_t i = 0; i < std::size(kTwoOverPi); ++i) {
+    const Register word = b.Constant(kTwoOverPi[i]);
+    const Register left = with(Op::kSub, kU64, shift, 64 * i);
+    for (Register part :
+         {b.Compute(Op::kShiftLeft, kU64, {word, left}),
+          b.Compute(Op::kShiftRight, kU64, {word, b.Negate(kU64, left)})}) {
+      window = b.Compute(Op::kOr, kU64, {window, part});
+    }
+  }
+  const Register huge = b.Compare(kLess, kU32, b.Constant(1967), exponent);
+  const Register bias = b.Select(huge, b.Constant(128 - 53), b.Constant(-53));
+  return b.Compute(Op::kLdexp, kF64,
+                   {b.Convert(kF64, kU64, b.Extract(window, 11, 53)),
+                    b.Compute(Op::kSub, kS32, {bias, shift})});
+}
+
+}  // namespace
+
+// Builds, in local memory, the fields that hold the launch's sizes: of the
+// implicit arguments of code objects from version 5, or of the dispatch packet.
+Registers Translator::LaunchSizes(bool implicit_arguments) {
+  const int64_t base = b_.AllocateLocal(24, 8);
+  auto store = [&](int offset, int bits, Register value) {
+    b_.Emit({.opcode = Opcode::kStore,
+             .operation = {.type = Unsigned(bits)},
+             .space = Space::kLocal,
+             .in = {b_.Constant(base + offset), value}});
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    const Register block = b_.ReadSpecial(Special::kBlockSize, axis);
+    const Register grid = b_.ReadSpecial(Special::kGridSize, axis);
+    if (implicit_arguments) {
+      store(4 * axis, 32, grid);
+      store(12 + 2 * axis, 16, block);
+      store(18 + 2 * axis, 16, b_.Constant(0));
+    } else {
+      store(4 + 2 * axis, 16, block);
+      store(12 + 4 * axis, 32, b_.Compute(Op::kMul, kU32, {grid, block}));
+    }
+  }
+  return {b_.Constant(WindowBase(Space::kLocal) + base)};
+}
+
+Registers Translator::Permute(const llvm::Value* value, Register lane,
+                              Register if_idle) {
+  Registers results = Get(value);
+  for (Register& result : results) {
+    Instruction permute = {.opcode = Opcode::kPermute, .in = {result, lane}};
+    if (if_idle != kNoRegister) permute.in.push_back(if_idle);
+    result = b_.EmitResult(permute);
+  }
+  return results;
+}
+
+Registers Translator::Swizzle(const llvm::IntrinsicInst& call) {
+  const int pattern = Immediate(call, 1);
+  if (pattern >= 0xc000)
+    return Refuse("the rotate and FFT modes of ds_swizzle");
+  const Register source = b_.PerLane([&](int lane) {
+    if (pattern & 0x8000) return *DppSource(pattern & 0xff, lane, 0);
+    return (lane & 32) |
+           ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
+  });
+  return Permute(call.getArgOperand(0), source, b_.Constant(0));
+}
+
+Registers Translator::DataParallelMove(const llvm::IntrinsicInst& call) {
+  const int control = Immediate(call, 2), lanes = b_.program().lanes;
+  const uint64_t rows = Immediate(call, 3), banks = Immediate(call, 4);
+  if (!DppSource(control, 0, lanes)) return Refuse("this DPP control");
+  auto source = [&](int lane) { return *DppSource(control, lane, lanes); };
+  const Register exists =
+      b_.PerLane([&](int lane) { return source(lane) >= 0; });
+  const Register written = b_.PerLane(
+      [&](int lane) { return rows >> lane / 16 & banks >> lane / 4 % 4 & 1; });
+  return Map(call, [&](const Registers& in) {
+    const Register fallback = Immediate(call, 5) ? b_.Constant(0) : in[0];
+    const Register moved =
+        b_.EmitResult({.opcode = Opcode::kPermute,
+                       .in = {in[1], b_.PerLane(source), fallback}});
+    return b_.Select(written, b_.Select(exists, moved, fallback), in[0]);
+  });
+}
+
+Registers Translator::MultiplyMatrices(const llvm::IntrinsicInst& call) {
+  const auto* mfma = absl::c_find_if(kMfmaForms, [&](const MfmaForm& form) {
+    return form.id == call.getIntrinsicID();
+  });
+  if (mfma == std::end(kMfmaForms) || b_.program().lanes != 64) {
+    return Refuse(call.getCalledFunction()->getName());
+  }
+  if (Immediate(call, 3) || Immediate(call, 4) || Immediate(call, 5)) {
+    return Refuse("the broadcast controls of MFMA");
+  }
+  Instruction product = {
+      .opcode = Opcode::kMatrix,
+      .immediate = b_.AddMatrixForm(call.getCalledFunction()->getName(),
+                                    [&] { return Layout(*mfma); })};
+  for (int i = 0; i < 3; ++i) {
+    absl::c_copy(Get(call.getArgOperand(i)), std::back_inserter(product.in));
+  }
+  return b_.EmitResults(product, RegisterCount(call.getType()));
+}
+
+Registers Translator::GpuIntrinsic(const llvm::IntrinsicInst& call) {
+  const Id::ID id = call.getIntrinsicID();
+  auto argument = [&](int i) { return Scalar(call.getArgOperand(i)); };
+  auto type = [&] { return ElementType(call.getArgOperand(0)->getType()); };
+  // The transcendental unit has no f32 subnormals.
+  auto approximate = [&](Op op, Registers in) -> Registers {
+    return {b_.Compute(
+        {.op = op, .type = type(), .flush_subnormals = type() == kF32}, in)};
+  };
+  auto ballot = [&](Register predicate) {
+    return b_.EmitResult({.opcode = Opcode::kBallot, .in = {predicate}});
+  };
+  switch (id) {
+    case Id::amdgcn_workitem_id_x:
+    case Id::amdgcn_workitem_id_y:
+    case Id::amdgcn_workitem_id_z:
+      return {
+          b_.ReadSpecial(Special::kThreadId, id - Id::amdgcn_workitem_id_x)};
+    case Id::amdgcn_workgroup_id_x:
+    case Id::amdgcn_workgroup_id_y:
+    case Id::amdgcn_workgroup_id_z:
+      return {
+          b_.ReadSpecial(Special::kBlockId, id - Id::amdgcn_workgroup_id_x)};
+    case Id::amdgcn_implicitarg_ptr:
+    case Id::amdgcn_dispatch_ptr:
+      return LaunchSizes(id == Id::amdgcn_implicitarg_ptr);
+    case Id::amdgcn_wavefrontsize:
+      return {b_.Constant(b_.program().lanes)};
+    case Id::amdgcn_s_barrier:
+      b_.Emit({.opcode = Opcode::kBarrier,
+               .immediate = FollowsUnfencedAccess(call)});
+      return {};
+    case Id::amdgcn_wave_barrier:
+      b_.Emit({.opcode = Opcode::kWarpBarrier});
+      return {};
+    case Id::amdgcn_s_waitcnt:
+    case Id::amdgcn_s_setprio:
+    case Id::amdgcn_sched_barrier:
+    case Id::amdgcn_sched_group_barrier:
+    case Id::amdgcn_iglp_opt:
+      return {};
+    case Id::amdgcn_mbcnt_lo:
+    case Id::amdgcn_mbcnt_hi: {
+      const Register below = b_.Extract(b_.PerLane(LowBits),
+                                        id == Id::amdgcn_mbcnt_hi ? 32 : 0, 32);
+      const Register set = b_.Compute(Op::kAnd, kU32, {argument(0), below});
+      return {
+          b_.Compute(Op::kAdd, kU32,
+                     {b_.Compute(Op::kPopCount, kU32, {set}), argument(1)})};
+    }
+    case Id::amdgcn_ballot:
+      return Repack({ballot(argument(0))}, 64, 0, call.getType());
+    case Id::amdgcn_ds_bpermute:
+      return Permute(call.getArgOperand(1), b_.Extract(argument(0), 2, 6),
+                     b_.Constant(0));
+    case Id::amdgcn_ds_swizzle:
+      return Swizzle(call);
+    case Id::amdgcn_update_dpp:
+      return DataParallelMove(call);
+    case Id::amdgcn_readlane:
+      return Permute(call.getArgOperand(0), argument(1), kNoRegister);
+    case Id::amdgcn_readfirstlane: {
+      const Register reversed =
+          b_.Compute(Op::kReverseBits, kU64, {ballot(b_.Constant(1))});
+      return Permute(call.getArgOperand(0),
+                     b_.Compute(Op::kLeadingZeros, kU64, {reversed}),
+                     kNoRegister);
+    }
+    case Id::amdgcn_rcp:
+      return approximate(Op::kDiv, {b_.FloatConstant(type(), 1), argument(0)});
+    case Id::amdgcn_rsq:
+      return approximate(Op::kRsqrt, {argument(0)});
+    case Id::amdgcn_sqrt:
+      return approximate(Op::kSqrt, {argument(0)});
+    case Id::amdgcn_exp2:
+      return approximate(Op::kExp2, {argument(0)});
+    case Id::amdgcn_log:
+      return approximate(Op::kLog2, {argument(0)});
+    case Id::amdgcn_class:
+      return {b_.IsInClass(type(), argument(0), argument(1))};
+    case Id::amdgcn_trig_preop:
+      return {TrigPreop(b_, argument(0), argument(1))};
+    case Id::amdgcn_fmed3:
+      return {Median(b_, type(), argument(0), argument(1), argument(2))};
+    default:
+      return MultiplyMatrices(call);
+  }
+}
+
+}  // namespace xla::sim::amdgpu
