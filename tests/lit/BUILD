@@ -1,0 +1,21 @@
+# Every .hlo file beneath this folder is a test, as its RUN lines say.
+sh_test(
+    name = "lit",
+    srcs = ["run_lit.sh"],
+    args = [
+        "$(location @sdk//:bin/python3)",
+        "$(location @sdk//:bin/lit)",
+    ],
+    data = glob(["**/*.hlo"]) + [
+        "lit.cfg",
+        "//examples:attention.hlo",
+        "//xla/tools:hlo-opt",
+        "//xla/tools:run_hlo_module",
+        "//xla/tools:xla_compile",
+        "//xla/tools:xla_run",
+        "@sdk//:bin/FileCheck",
+        "@sdk//:bin/lit",
+        "@sdk//:bin/not",
+        "@sdk//:bin/python3",
+    ],
+)
