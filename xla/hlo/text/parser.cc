@@ -13,6 +13,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -86,6 +88,23 @@ class Parser {
                                ": ", cause));
   }
 
+  // For what the text leaves unnamed. As in XLA: `base`, then `base.1` and so
+  // on.
+  template <typename Written>
+  std::string MakeName(std::string_view base, const Written& written) {
+    std::string name(base);
+    while (written.contains(name) || !made_names_.insert(name).second)
+      name = absl::StrCat(base, ".", ++made_suffixes_[base]);
+    return name;
+  }
+
+  // The name as written, unless MakeName has already given it away.
+  template <typename Written>
+  std::string KeepName(std::string_view name, const Written& written) {
+    return made_names_.contains(name) ? MakeName(name, written)
+                                      : std::string(name);
+  }
+
   void ReadHeader() {
     ModuleHeader& header = module_->mutable_header();
     header.name = scanner_.ReadName("the module's name");
@@ -149,7 +168,9 @@ class Parser {
                                         " is already defined"));
     const std::optional<Shape> result = ReadSignature();
     HloComputation* computation =
-        module_->AddNamedComputation(std::string(name));
+        module_->AddNamedComputation(KeepName(name, computations_));
+    // Taken from here on, although it cannot be called yet.
+    computations_[name] = nullptr;
     ReadBody(computation);
     if (scanner_.Accept(',')) {
       scanner_.Expect("execution_thread");
@@ -261,8 +282,16 @@ class Parser {
       scanner_.ReadList('(', ')',
                         [&] { operands.push_back(ReadOperand(scope)); });
     if (!scanner_.ok()) return nullptr;
+    // XLA gives a recv-done the shape that its recv implies, whatever is
+    // written.
+    if (opcode == HloOpcode::kRecvDone && operands.size() == 1 &&
+        operands[0]->shape().tuple_size() > 0) {
+      shape =
+          Shape::Tuple({operands[0]->shape().tuple_shapes(0), Shape::Token()});
+    }
     HloInstruction* instruction = scope.computation->AddNamedInstruction(
-        name.empty() ? module_->UniqueName(opcode_name) : std::string(name),
+        name.empty() ? MakeName(absl::StrCat(opcode_name, ".anon"), scope.names)
+                     : KeepName(name, scope.names),
         opcode, std::move(shape), operands);
     instruction->set_location(scanner_.LocationAt(start));
     if (holds_value) ReadValue(scope, *instruction);
@@ -336,7 +365,8 @@ class Parser {
            "result");
       return nullptr;
     }
-    HloComputation* computation = module_->AddComputation("async_wrapped");
+    HloComputation* computation =
+        module_->AddNamedComputation(MakeName("async_wrapped", computations_));
     for (const HloInstruction* operand : start.operands())
       computation->AddParameter(operand->shape(), "async_param");
     computation->set_root(computation->AddInstruction(
@@ -410,14 +440,16 @@ class Parser {
   // A name, or a body written in place.
   HloComputation* ReadCallee() {
     if (scanner_.Peek() == '{') {
-      HloComputation* computation = module_->AddComputation("_");
+      HloComputation* computation =
+          module_->AddNamedComputation(MakeName("_", computations_));
       ReadBody(computation);
       return computation;
     }
     const size_t start = scanner_.Offset();
     const std::string_view name = scanner_.ReadName("a computation's name");
     const auto found = computations_.find(name);
-    if (found != computations_.end()) return found->second;
+    if (found != computations_.end() && found->second != nullptr)
+      return found->second;
     scanner_.Fail(start, absl::StrCat("the computation %", name,
                                       " is not defined before this"));
     return nullptr;
@@ -435,6 +467,8 @@ class Parser {
   Scanner scanner_;
   std::unique_ptr<HloModule> module_ = std::make_unique<HloModule>("");
   absl::flat_hash_map<std::string_view, HloComputation*> computations_;
+  absl::flat_hash_set<std::string> made_names_;
+  absl::flat_hash_map<std::string, int64_t> made_suffixes_;
 };
 
 template <typename Value>

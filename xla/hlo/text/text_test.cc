@@ -77,16 +77,28 @@ TEST(TextTest, ReadsShortForms) {
 
 ENTRY %e (x: f32[2]) -> f32[2] {
   %x = f32[2] parameter(0)
-  %constant.1 = f32[2] constant({1, 2})
-  ROOT %y = f32[2] add(%x, %constant.1), sharding={{replicated}, {replicated}}
+  %constant.anon = f32[2] constant({1, 2})
+  ROOT %y = f32[2] add(%x, %constant.anon), sharding={{replicated}, {replicated}}
 }
 )");
+  EXPECT_THAT(
+      ReprintBody(
+          "r = (s8[3], u32[], token[]) recv(after-all())  d = () recv-done(r)"),
+      HasSubstr("(s8[3], token[]) recv-done"));
   EXPECT_THAT(ReprintBody("c = s8[3] constant(7)"), HasSubstr("{7, 0, 0}"));
   EXPECT_THAT(
       ReprintBody("c = f32[] call(), to_apply={ one = f32[] constant(1) }"),
-      HasSubstr("to_apply=%_.1"));
+      HasSubstr("to_apply=%_\n"));
   EXPECT_THAT(ReprintBody("c = f32[2] copy(x), backend_config={\n}"),
               HasSubstr(R"(backend_config="{\n}")"));
+}
+
+TEST(TextTest, MadeNamesAvoidWrittenOnes) {
+  const std::string text = Reprint(R"(
+    _ { a = f32[] call(), to_apply={ b = negate(f32[] constant(1))  constant.anon = copy(b) } }
+    _.1 { c = f32[] call(), to_apply=_ })");
+  EXPECT_THAT(text, HasSubstr("ROOT %constant.anon.1 = f32[] copy(%b)"));
+  EXPECT_EQ(Reprint(text), text);
 }
 
 TEST(TextTest, ExpandsAsyncSugar) {
@@ -94,11 +106,11 @@ TEST(TextTest, ExpandsAsyncSugar) {
     s = ((f32[2]), f32[2], s32[]) reverse-start(x), dimensions={0}, sharding={replicated}
     d = f32[2] reverse-done(s))");
   EXPECT_THAT(text,
-              HasSubstr("= f32[2] reverse(%async_param.2), dimensions={0}\n"));
+              HasSubstr("= f32[2] reverse(%async_param.1), dimensions={0}\n"));
   EXPECT_THAT(
       text,
       HasSubstr(
-          "async-start(%x), calls=%async_wrapped.1, sharding={replicated}\n"));
+          "async-start(%x), calls=%async_wrapped, sharding={replicated}\n"));
   EXPECT_THAT(text, HasSubstr("async-done(%s)"));
 }
 
