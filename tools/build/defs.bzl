@@ -14,10 +14,10 @@ def xla_library(name, pch = "base", **kwargs):
     """A cc_library with Abseil. Pass pch = "mlir" if it includes MLIR."""
     _with_pch(native.cc_library, pch, name = name, **kwargs)
 
-def xla_binary(name, srcs, deps = [], **kwargs):
+def xla_binary(name, srcs, deps = [], testonly = False, **kwargs):
     """A cc_binary with Abseil."""
-    xla_library(name + "_main", srcs = srcs, deps = deps, alwayslink = True)
-    native.cc_binary(name = name, deps = [name + "_main"], **kwargs)
+    xla_library(name + "_main", srcs = srcs, deps = deps, testonly = testonly, alwayslink = True)
+    native.cc_binary(name = name, deps = [name + "_main"], testonly = testonly, **kwargs)
 
 def xla_test(name, srcs, deps = [], size = "medium", **kwargs):
     """One GoogleTest binary. Linking is slow, so keep to one a package."""

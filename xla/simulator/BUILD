@@ -1,5 +1,5 @@
 load("@sdk//:backends.bzl", "WITH_CUDA")
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 cc_library(
     name = "api",
@@ -67,3 +67,40 @@ filegroup(
     "cuda",
     "hip",
 ]]
+
+xla_library(
+    name = "test_gpu",
+    testonly = True,
+    srcs = ["test_gpu.cc"],
+    hdrs = ["test_gpu.h"],
+    data = [
+        ":libraries",
+        "//xla/simulator/testdata:kernels",
+    ],
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
+    visibility = ["//benchmarks:__pkg__"],
+    deps = [
+        ":api",
+        "//xla/base:file",
+    ],
+)
+
+xla_test(
+    name = "simulator_test",
+    srcs = [
+        "checks_test.cc",
+        "compiled_test.h",
+        "driver_test.cc",
+        "kernels_test.cc",
+        "ptx_test.cc",
+        "scalar_test.cc",
+        "triton_test.cc",
+    ],
+    deps = [
+        ":test_gpu",
+        "//xla/simulator/testdata:scalar_cases",
+    ],
+)

@@ -41,10 +41,6 @@ constexpr MfmaForm kMfmaForms[] = {
     {Id::amdgcn_mfma_f32_32x32x2f32, 32, 2, kF32},
     {Id::amdgcn_mfma_f32_16x16x8_xf32, 16, 8, kTf32},
     {Id::amdgcn_mfma_f32_32x32x4_xf32, 32, 4, kTf32},
-    {Id::amdgcn_mfma_f32_16x16x32_f16, 16, 32, kF16},
-    {Id::amdgcn_mfma_f32_32x32x16_f16, 32, 16, kF16},
-    {Id::amdgcn_mfma_f32_16x16x32_bf16, 16, 32, kBf16},
-    {Id::amdgcn_mfma_f32_32x32x16_bf16, 32, 16, kBf16},
 };
 
 // Lane l has row l % size of A and that column of B and of C. The groups of

@@ -91,16 +91,17 @@ void Reduce(Context& c) {
                                                 {"or", Op::kOr},
                                                 {"xor", Op::kXor}});
   if (!op || type.is_float()) return c.Refuse();
-  if (Converge(c, 2) != b.Constant(LowBits(32))) {
-    c.Fail("the simulator reduces only over a whole warp");
-  }
-  Register value = c.Read(1, type);
-  for (int bit = 1; bit < 32; bit *= 2) {
-    Register partner = b.PerLane([&](int lane) { return lane ^ bit; });
-    Register other = b.EmitResult(
-        {.opcode = Opcode::kPermute,
-         .in = {value, partner, b.Constant(kPoison & LowBits(32))}});
-    value = b.Compute(*op, type, {value, other});
+  const Register present = Ballot(b, b.Constant(1), Converge(c, 2));
+  const Register others = b.Compute(
+      Op::kAnd, kU32,
+      {present, b.PerLane([](int lane) { return ~(uint64_t{1} << lane); })});
+  const Register own = c.Read(1, type);
+  Register value = own;
+  for (int lane = 0; lane < 32; ++lane) {
+    const Register other = b.EmitResult(
+        {.opcode = Opcode::kPermute, .in = {own, b.Constant(lane)}});
+    value = b.Select(b.Extract(others, lane, 1),
+                     b.Compute(*op, type, {value, other}), value);
   }
   c.Write(type, value);
 }
