@@ -17,10 +17,13 @@ enum class MatrixUnit : uint8_t { kNone, kMmaSync, kMfma };
 
 // Rates are the data sheet's peaks for a typical card with the architecture.
 struct DeviceDescription {
+  // ldmatrix and cp.async.
+  bool has_matrix_loads() const { return vendor == Vendor::kNvidia; }
+  bool has_async_copies() const { return vendor == Vendor::kNvidia; }
+
   std::string_view target;  // "sm_90a", "gfx942".
   Vendor vendor;
   MatrixUnit matrix_unit;
-  bool has_tf32;
   int warp_size;
   int cores;  // Streaming multiprocessors or compute units.
   int threads_per_core;

@@ -1,0 +1,78 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+package(default_visibility = [
+    "//tests:__subpackages__",
+    "//xla/codegen:__subpackages__",
+    "//xla/fusion:__pkg__",
+])
+
+# Layouts know nothing of HLO graphs: the lowering of tiles needs only these.
+xla_library(
+    name = "layouts",
+    srcs = [
+        "matrix_unit.cc",
+        "shared_layout.cc",
+        "tile_layout.cc",
+    ],
+    hdrs = [
+        "axis.h",
+        "matrix_unit.h",
+        "shared_layout.h",
+        "tile_layout.h",
+    ],
+    deps = [
+        "//xla/base",
+        "//xla/hlo:shape",
+        "//xla/indexing",
+        "//xla/target",
+    ],
+)
+
+xla_library(
+    name = "symbolic",
+    srcs = [
+        "access.cc",
+        "axis_refinement.cc",
+        "axis_refinement.h",
+        "symbolic_builder.cc",
+        "symbolic_builder.h",
+        "symbolic_tiled_hlo.cc",
+    ],
+    hdrs = [
+        "access.h",
+        "fusion_view.h",
+        "symbolic_tiled_hlo.h",
+    ],
+    deps = [
+        ":layouts",
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/indexing",
+    ],
+)
+
+xla_library(
+    name = "tiling",
+    srcs = [
+        "cost_model.cc",
+        "layout_choice.cc",
+        "layout_choice.h",
+        "schedule.cc",
+        "schedule_search.cc",
+        "tiled_builder.cc",
+        "tiled_builder.h",
+        "tiled_hlo.cc",
+    ],
+    hdrs = [
+        "cost_model.h",
+        "schedule.h",
+        "schedule_search.h",
+        "tiled_hlo.h",
+    ],
+    deps = [
+        ":layouts",
+        ":symbolic",
+        "//xla/base",
+        "//xla/target",
+    ],
+)

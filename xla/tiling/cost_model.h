@@ -1,0 +1,27 @@
+// Estimates how long a tiled kernel runs. The figures rank schedules and
+// fusions; they are not timings.
+#ifndef XLA_TILING_COST_MODEL_H_
+#define XLA_TILING_COST_MODEL_H_
+
+#include <cstdint>
+#include <string>
+
+#include "xla/tiling/tiled_hlo.h"
+
+namespace xla {
+
+struct Cost {
+  std::string ToString() const;
+
+  // Infinite if the kernel needs more shared memory than a block can have.
+  double seconds = 0;
+  double memory_bytes = 0;
+  int registers = 0;  // Of a thread.
+  int64_t shared_bytes = 0;
+};
+
+Cost EstimateCost(const TiledHloComputation& tiled);
+
+}  // namespace xla
+
+#endif  // XLA_TILING_COST_MODEL_H_

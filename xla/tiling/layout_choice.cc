@@ -1,0 +1,212 @@
+#include "xla/tiling/layout_choice.h"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+
+namespace xla {
+namespace {
+
+using Node = SymbolicTiledHloInstruction;
+using Kind = Node::Kind;
+
+constexpr int64_t kCacheLineBytes = 128;
+// What the barriers of a conversion cost, in the cycles of CacheCycles.
+constexpr int64_t kBarrierCycles = 24;
+
+// The one axis of `axes` whose tile is longer than 1, or -1.
+int OnlyTiledAxis(const TileShape& shape, AxisSet axes) {
+  int found = -1;
+  for (int axis : axes) {
+    if (shape.size(axis) == 1) continue;
+    if (found >= 0) return -1;
+    found = axis;
+  }
+  return found;
+}
+
+bool Widens(const Node& node) {
+  return node.kind == Kind::kElementwise && node.operands.size() == 1 &&
+         ByteWidth(node.operands[0]->type) < ByteWidth(node.type);
+}
+
+}  // namespace
+
+int64_t CacheCycles(const Access& access, const TileShape& shape,
+                    const TileLayout& layout) {
+  return layout.register_count() / access.VectorSize(shape, layout) *
+         access.CountRuns(shape, access.RequestBits(shape, layout),
+                          kCacheLineBytes);
+}
+
+LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
+    : tiled_(tiled),
+      shape_(tiled.shape()),
+      wishes_(tiled.symbolic().instructions.size()) {
+  for (const auto& node : tiled.symbolic().instructions) {
+    const Node*& source = wishes_[node->id].source;
+    switch (node->kind) {
+      case Kind::kContract:
+      case Kind::kReduce:
+        PlanReduction(*node);
+        [[fallthrough]];
+      case Kind::kLoad:
+        source = node.get();
+        break;
+      default:
+        source = CommonSource(*node);
+    }
+  }
+}
+
+// Only an operand that spans the node's whole tile has a say.
+const Node* LayoutChoice::CommonSource(const Node& node) const {
+  const TilePoint bits = shape_.Bits(node.axes | node.reduced);
+  const Node* common = nullptr;
+  for (const Node* operand : node.operands) {
+    const Node* source = wishes_[operand->id].source;
+    if (!source || source == common || shape_.Bits(operand->axes) != bits) {
+      continue;
+    }
+    if (!common) {
+      common = source;
+    } else if (LayoutOfSource(*common) != LayoutOfSource(*source)) {
+      return nullptr;
+    }
+  }
+  return common;
+}
+
+TileLayout LayoutChoice::LayoutOfSource(const Node& source) const {
+  return source.kind == Kind::kLoad
+             ? Coalesced(&source, source.axes, tiled_.schedule().vector)
+             : OfReduction(source).Project(shape_.Bits(source.axes));
+}
+
+void LayoutChoice::PlanReduction(const Node& reduction) {
+  Wish& wish = wishes_[reduction.id];
+  if (reduction.kind == Kind::kContract) {
+    wish.matrix_axes = FindMatrixAxes(reduction);
+  }
+  if (wish.matrix_axes) {
+    wish.layout =
+        AccumulatorLayout(*MatrixInstructionFor(reduction, tiled_.device()),
+                          shape_, *wish.matrix_axes, tiled_.schedule().warps);
+    return;
+  }
+  const Node* source = CommonSource(reduction);
+  wish.layout = source && source->kind != Kind::kLoad
+                    ? LayoutOfSource(*source)
+                    : Coalesced(tiled_.symbolic().LargestLoadUnder(reduction),
+                                reduction.axes | reduction.reduced,
+                                tiled_.schedule().vector);
+}
+
+std::optional<MatrixAxes> LayoutChoice::FindMatrixAxes(
+    const Node& product) const {
+  const MatrixInstruction* instruction =
+      MatrixInstructionFor(product, tiled_.device());
+  const AxisSet lhs = product.operands[0]->axes - product.reduced;
+  const AxisSet rhs = product.operands[1]->axes - product.reduced;
+  MatrixAxes axes = {.row = OnlyTiledAxis(shape_, lhs - rhs),
+                     .column = OnlyTiledAxis(shape_, rhs - lhs),
+                     .depth = OnlyTiledAxis(shape_, product.reduced)};
+  if (!instruction || shape_.Bits(lhs & rhs) != 0 ||
+      std::min({axes.row, axes.column, axes.depth}) < 0) {
+    return std::nullopt;
+  }
+  // A thread's neighbouring results should be neighbours in the output.
+  const Access& output = tiled_.symbolic().stores[0]->access;
+  if (output.Order(AxisSet::Of(axes.row) | AxisSet::Of(axes.column))[0] ==
+      axes.row) {
+    std::swap(axes.row, axes.column);
+  }
+  if (shape_.size(axes.row) < instruction->rows ||
+      shape_.size(axes.column) < instruction->columns ||
+      shape_.size(axes.depth) < instruction->depth) {
+    return std::nullopt;
+  }
+  return axes;
+}
+
+TileLayout LayoutChoice::Coalesced(const Node* access, AxisSet axes,
+                                   int64_t vector_size,
+                                   TilePoint in_registers) const {
+  CoalescingWish wish;
+  wish.in_registers = in_registers;
+  if (access) {
+    wish.order = access->access.Order(axes);
+  } else {
+    wish.order = axes.ToList();
+    absl::c_reverse(wish.order);
+  }
+  if (access && !axes.empty() && wish.order[0] == access->access.vector_axis) {
+    wish.vector_size = std::min(vector_size, access->access.vector_size);
+  }
+  // A reduction within a warp needs no shared memory.
+  if (!tiled_.symbolic().sequential.empty()) {
+    wish.across_warps = shape_.Bits(tiled_.symbolic().parallel);
+  }
+  return CoalescedLayout(shape_, tiled_.threads(), wish);
+}
+
+// Whether `access` is better done in `to` with a conversion than in `from`.
+bool LayoutChoice::IsWorthConverting(const Node& access, const TileLayout& from,
+                                     const TileLayout& to) const {
+  // A tile that does not fill the block is a broadcast's or a reduction's, and
+  // is no large part of the kernel's traffic.
+  if (int64_t{1} << std::popcount(to.bits()) <= tiled_.threads().count()) {
+    return false;
+  }
+  const int64_t conversion = kBarrierCycles + 2 * to.register_count();
+  return CacheCycles(access.access, shape_, to) + conversion <
+         CacheCycles(access.access, shape_, from);
+}
+
+TileLayout LayoutChoice::OfStore(const Node& store) const {
+  TileLayout coalesced =
+      Coalesced(&store, store.axes, tiled_.schedule().vector);
+  const Node* source = wishes_[store.id].source;
+  if (!source || source->kind == Kind::kLoad) return coalesced;
+  TileLayout computed = LayoutOfSource(*source);
+  return IsWorthConverting(store, computed, coalesced) ? coalesced : computed;
+}
+
+TileLayout LayoutChoice::OfStage(const Node& operand, int kept_axis,
+                                 int depth_axis) const {
+  const AxisSet axes = AxisSet::Of(kept_axis) | AxisSet::Of(depth_axis);
+  const int64_t vector_size = kVectorBytes / ByteWidth(operand.type);
+  // Without ldmatrix, a tile is transposed in registers before it is written.
+  const TilePoint in_registers = tiled_.device().has_matrix_loads()
+                                     ? 0
+                                     : shape_.LowBits(depth_axis, vector_size);
+  return Coalesced(operand.largest_load, axes, vector_size, in_registers);
+}
+
+std::optional<TileLayout> LayoutChoice::Detour(const Node& node,
+                                               const TileLayout& wanted) const {
+  const Node* source = wishes_[node.id].source;
+  // Narrow values are cheaper to move.
+  if (!source || Widens(node)) return std::nullopt;
+  if (source->kind != Kind::kLoad) {
+    TileLayout computed = LayoutOfSource(*source);
+    if (computed == wanted) return std::nullopt;
+    return computed;
+  }
+  // Registers to spare hold what the other side wants as a vector.
+  const int64_t vector_size = tiled_.schedule().vector;
+  const TilePoint wanted_vector =
+      wanted.registers.empty()
+          ? 0
+          : shape_.LowBits(shape_.AxisOf(wanted.registers[0]), vector_size) &
+                BitsOf(wanted.registers);
+  TileLayout coalesced =
+      Coalesced(source, source->axes, vector_size, wanted_vector);
+  if (!IsWorthConverting(*source, wanted, coalesced)) return std::nullopt;
+  return coalesced;
+}
+
+}  // namespace xla

@@ -1,0 +1,67 @@
+// Which layout each value of a kernel would like to have.
+//
+// Matrix instructions fix their layouts, and loads and stores want their
+// contiguous axis. Everything else takes the layout that its user asks for, so
+// a conversion appears only where two of these wishes meet.
+#ifndef XLA_TILING_LAYOUT_CHOICE_H_
+#define XLA_TILING_LAYOUT_CHOICE_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "xla/tiling/tiled_hlo.h"
+
+namespace xla {
+
+class LayoutChoice {
+ public:
+  using Node = SymbolicTiledHloInstruction;
+
+  explicit LayoutChoice(const TiledHloComputation& tiled);
+
+  // Set if `product` runs on the matrix unit.
+  const std::optional<MatrixAxes>& MatrixAxesOf(const Node& product) const {
+    return wishes_[product.id].matrix_axes;
+  }
+  // Of a kReduce or a kContract, before its axes are reduced.
+  const TileLayout& OfReduction(const Node& reduction) const {
+    return wishes_[reduction.id].layout;
+  }
+  TileLayout OfStore(const Node& store) const;
+  // In which a product's operand is computed on its way to shared memory.
+  TileLayout OfStage(const Node& operand, int kept_axis, int depth_axis) const;
+  // The layout to compute `node` in and then convert from, if that beats
+  // computing it in `wanted`.
+  std::optional<TileLayout> Detour(const Node& node,
+                                   const TileLayout& wanted) const;
+
+ private:
+  struct Wish {
+    // The load or reduction whose layout the node would follow.
+    const Node* source = nullptr;
+    TileLayout layout;  // Of a reduction.
+    std::optional<MatrixAxes> matrix_axes;
+  };
+
+  void PlanReduction(const Node& reduction);
+  std::optional<MatrixAxes> FindMatrixAxes(const Node& product) const;
+  const Node* CommonSource(const Node& node) const;
+  TileLayout LayoutOfSource(const Node& source) const;
+  TileLayout Coalesced(const Node* access, AxisSet axes, int64_t vector_size,
+                       TilePoint in_registers = 0) const;
+  bool IsWorthConverting(const Node& access, const TileLayout& from,
+                         const TileLayout& to) const;
+
+  const TiledHloComputation& tiled_;
+  const TileShape& shape_;
+  std::vector<Wish> wishes_;
+};
+
+// How many cycles of the first-level cache one warp's share of an access takes.
+int64_t CacheCycles(const Access& access, const TileShape& shape,
+                    const TileLayout& layout);
+
+}  // namespace xla
+
+#endif  // XLA_TILING_LAYOUT_CHOICE_H_

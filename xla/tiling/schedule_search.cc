@@ -1,0 +1,265 @@
+#include "xla/tiling/schedule_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "xla/base/math.h"
+#include "xla/base/status.h"
+#include "xla/tiling/tiled_hlo.h"
+
+namespace xla {
+namespace {
+
+using Node = SymbolicTiledHloInstruction;
+
+constexpr int64_t kUnlimited = int64_t{1} << 30;
+// The least side of a tile on the matrix unit.
+constexpr int64_t kMatrixSide = 16;
+
+// A block's threads, and the vectors that each holds; 0 means one element.
+struct BlockSize {
+  int threads;
+  int vectors;
+};
+constexpr BlockSize kStreamingBlocks[] = {{128, 0}, {128, 1}, {256, 2}};
+constexpr BlockSize kTransposingBlocks[] = {{128, 0}, {128, 2}, {256, 4}};
+constexpr BlockSize kReducingBlocks[] = {{128, 0}, {64, 1},  {128, 1},
+                                         {128, 2}, {128, 4}, {256, 4},
+                                         {512, 4}, {1024, 4}};
+
+struct MatrixTile {
+  int64_t rows;
+  int64_t columns;
+  int warps;
+};
+constexpr MatrixTile kMatrixTiles[] = {
+    {128, 256, 8}, {256, 128, 8}, {128, 128, 4}, {128, 128, 8}, {128, 64, 4},
+    {64, 128, 4},  {64, 64, 4},   {32, 64, 4},   {64, 32, 4},   {32, 32, 4}};
+
+// Axes in the order in which they may grow, each up to a limit.
+using Growth = absl::InlinedVector<std::pair<int, int64_t>, 12>;
+
+class Proposer {
+ public:
+  Proposer(const SymbolicTiledHloComputation& graph,
+           const DeviceDescription& device)
+      : graph_(graph), device_(device), main_(graph.stores[0]) {
+    for (const auto& node : graph.instructions) {
+      if (node->is_access() && graph.BytesOf(*node) > graph.BytesOf(*main_)) {
+        main_ = node.get();
+      }
+    }
+    order_ = main_->access.Order(graph.parallel | graph.sequential);
+    int narrowest = ByteWidth(main_->type);
+    for (const auto& node : graph.instructions) {
+      if (!node->is_access() || node->axes.empty() ||
+          graph.PointCount(node->axes) * 4 < graph.PointCount(main_->axes)) {
+        continue;
+      }
+      narrowest = std::min(narrowest, ByteWidth(node->type));
+      if (node->access.Order(node->axes)[0] != order_[0])
+        crossing_ = node.get();
+    }
+    // Past two vectors a thread, the widest array's requests scatter too much.
+    vector_ = std::min(kVectorBytes / narrowest,
+                       2 * kVectorBytes / ByteWidth(main_->type));
+  }
+
+  std::vector<Schedule> Propose() && {
+    if (!ProposeForMatrixUnit()) ProposeForPlainUnits();
+    return std::move(schedules_);
+  }
+
+ private:
+  void Add(Schedule schedule) {
+    if (!absl::c_linear_search(schedules_, schedule)) {
+      schedules_.push_back(std::move(schedule));
+    }
+  }
+
+  void Append(Growth& growth, const AxisList& order, AxisSet only,
+              int64_t limit = kUnlimited) const {
+    for (int axis : order) {
+      if (only.contains(axis)) growth.emplace_back(axis, limit);
+    }
+  }
+
+  std::vector<Growth> Growths() const {
+    const AxisSet all = graph_.parallel | graph_.sequential;
+    std::vector<Growth> growths(1);
+    if (order_.empty()) return growths;
+    const int lead = order_[0];
+    const int64_t line = 128 / ByteWidth(main_->type);
+    if (crossing_) {
+      for (int64_t width : {line / 2, line}) {
+        Growth& square = growths.emplace_back(Growth{{lead, width}});
+        Append(square, crossing_->access.Order(all), all - AxisSet::Of(lead),
+               2 * line);
+      }
+    }
+    if (!graph_.sequential.empty()) {
+      // Each thread reduces alone, or the block's threads reduce together.
+      Append(growths.emplace_back(), order_, graph_.parallel);
+      for (int64_t width : {line / 4, line, 4 * line}) {
+        if (graph_.sequential.contains(lead) && width != line) continue;
+        Append(growths.emplace_back(Growth{{lead, width}}), order_,
+               graph_.sequential - AxisSet::Of(lead));
+      }
+      // A few rows of a thin product use each weight that is loaded.
+      if (const AxisSet reusing = graph_.parallel - main_->axes;
+          !reusing.empty()) {
+        for (size_t i = 0, count = growths.size(); i < count; ++i) {
+          Growth growth;
+          Append(growth, order_, reusing, 8);
+          growth.insert(growth.end(), growths[i].begin(), growths[i].end());
+          growths.push_back(growth);
+        }
+      }
+    }
+    return growths;
+  }
+
+  // The longest tile up to `limit` that leaves few lanes idle. A row that is
+  // reduced is taken whole if it can be, as that saves a loop.
+  int64_t TileFor(int axis, int64_t limit) const {
+    const int64_t size = graph_.axis_sizes[axis];
+    int64_t tile = std::min(limit, PowerOfTwoCeil(size));
+    if (tile >= size && graph_.sequential.contains(axis)) return tile;
+    const int64_t least = axis == order_[0] ? 2 * vector_ : 1;
+    while (tile > least && RoundUp(size, tile) > size + size / 3) tile /= 2;
+    return tile;
+  }
+
+  void ProposeForPlainUnits() {
+    const absl::Span<const BlockSize> block_sizes =
+        !graph_.sequential.empty() ? absl::MakeSpan(kReducingBlocks)
+        : crossing_                ? absl::MakeSpan(kTransposingBlocks)
+                                   : absl::MakeSpan(kStreamingBlocks);
+    for (Growth& growth : Growths()) {
+      Append(growth, order_, graph_.parallel | graph_.sequential);
+      for (const auto [threads, vectors] : block_sizes) {
+        const int vector = vectors == 0 ? 1 : vector_;
+        const int64_t budget = int64_t{threads} * vector * std::max(vectors, 1);
+        std::vector<int64_t> tiles(graph_.axis_count(), 1);
+        int64_t room = budget;
+        for (const auto& [axis, limit] : growth) {
+          room *= tiles[axis];
+          tiles[axis] =
+              std::max(tiles[axis], TileFor(axis, std::min(limit, room)));
+          room /= tiles[axis];
+        }
+        const int64_t busy = budget / room / vector;
+        Add({.tiles = std::move(tiles),
+             .warps = static_cast<int>(CeilDiv(
+                 std::clamp<int64_t>(busy, 1, threads), device_.warp_size)),
+             .vector = vector});
+      }
+    }
+  }
+
+  // The axis of `axes` that fills a tile best, and of those the contiguous one.
+  int MatrixAxis(AxisSet axes, const Node* access, int64_t enough) const {
+    const AxisList order = access ? access->access.Order(axes) : axes.ToList();
+    return *absl::c_max_element(order, [&](int a, int b) {
+      return std::min(graph_.axis_sizes[a], enough) <
+             std::min(graph_.axis_sizes[b], enough);
+    });
+  }
+
+  int64_t MatrixTileFor(int axis, int64_t limit, int64_t least) const {
+    return std::max(least,
+                    std::min(limit, PowerOfTwoCeil(graph_.axis_sizes[axis])));
+  }
+
+  // Says whether these proposals are all that is worth trying.
+  bool ProposeForMatrixUnit() {
+    Node::List products;
+    for (const auto& node : graph_.instructions) {
+      if (node->kind != Node::Kind::kContract || node->reduced.empty() ||
+          !MatrixInstructionFor(*node, device_)) {
+        continue;
+      }
+      const AxisSet lhs = node->operands[0]->axes - node->reduced;
+      const AxisSet rhs = node->operands[1]->axes - node->reduced;
+      if (!lhs.contains(rhs) && !rhs.contains(lhs)) {
+        products.push_back(node.get());
+      }
+    }
+    if (products.empty()) return false;
+
+    const Node& last = *products.back();
+    const AxisSet lhs = last.operands[0]->axes - last.reduced;
+    const AxisSet rhs = last.operands[1]->axes - last.reduced;
+    const int row = MatrixAxis(lhs - rhs, graph_.stores[0], 128);
+    const int column = MatrixAxis(rhs - lhs, graph_.stores[0], 128);
+    const std::vector<int> all_stages =
+        device_.has_async_copies() ? std::vector{3, 4} : std::vector{2};
+    for (const MatrixTile& tile : kMatrixTiles) {
+      for (int64_t depth_bytes : {64, 128}) {
+        std::vector<int64_t> tiles(graph_.axis_count(), 1);
+        for (const Node* product : products) {
+          const Node& operand = *product->operands[0];
+          const int depth =
+              MatrixAxis(product->reduced, operand.largest_load, kMatrixSide);
+          tiles[depth] =
+              MatrixTileFor(depth, depth_bytes / ByteWidth(operand.type),
+                            MatrixInstructionFor(*product, device_)->depth);
+        }
+        tiles[row] = MatrixTileFor(row, tile.rows, kMatrixSide);
+        tiles[column] = MatrixTileFor(column, tile.columns, kMatrixSide);
+        const int warps = static_cast<int>(std::min<int64_t>(
+            tile.warps,
+            tiles[row] * tiles[column] / kMatrixSide / kMatrixSide));
+        for (int stages : all_stages) {
+          Add({.tiles = tiles,
+               .warps = warps,
+               .vector = kVectorBytes / ByteWidth(graph_.stores[0]->type),
+               .stages = stages});
+        }
+      }
+    }
+    return absl::c_count_if(
+               graph_.instructions,
+               [](const auto& node) { return node->is_reduction(); }) == 1 &&
+           std::min(graph_.axis_sizes[row], graph_.axis_sizes[column]) >=
+               kMatrixSide;
+  }
+
+  const SymbolicTiledHloComputation& graph_;
+  const DeviceDescription& device_;
+  const Node* main_;  // The largest access.
+  // A large access that is contiguous along another axis than that one.
+  const Node* crossing_ = nullptr;
+  AxisList order_;
+  int vector_;
+  std::vector<Schedule> schedules_;
+};
+
+}  // namespace
+
+std::vector<Schedule> ProposeSchedules(const SymbolicTiledHloComputation& graph,
+                                       const DeviceDescription& device) {
+  return Proposer(graph, device).Propose();
+}
+
+absl::StatusOr<ScheduleChoice> ChooseSchedule(
+    const SymbolicTiledHloComputation& graph, const DeviceDescription& device) {
+  std::optional<ScheduleChoice> best;
+  for (Schedule& schedule : ProposeSchedules(graph, device)) {
+    const auto tiled = TiledHloComputation::Bind(graph, schedule, device);
+    if (!tiled.ok()) continue;
+    const Cost cost = EstimateCost(*tiled);
+    if (std::isfinite(cost.seconds) &&
+        (!best || cost.seconds < best->cost.seconds)) {
+      best = {std::move(schedule), cost};
+    }
+  }
+  if (!best) return Unimplemented("no schedule fits ", device.target);
+  return *std::move(best);
+}
+
+}  // namespace xla

@@ -1,0 +1,100 @@
+// A fusion as a graph over the axes of one kernel, before tile sizes are
+// chosen.
+//
+// Each node stands for one value at every point of the axes that it depends
+// on. Data movement has no nodes: it has gone into the addresses of the loads.
+// A reduction binds its axes as a sum binds its index, so the same axis may be
+// free elsewhere. That is how a softmax reads its row once: the maximum, the
+// sum and the result all run over one axis, and share one load.
+#ifndef XLA_TILING_SYMBOLIC_TILED_HLO_H_
+#define XLA_TILING_SYMBOLIC_TILED_HLO_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/status/statusor.h"
+#include "xla/hlo/instruction.h"
+#include "xla/indexing/indexing_map.h"
+#include "xla/tiling/access.h"
+#include "xla/tiling/axis.h"
+#include "xla/tiling/fusion_view.h"
+
+namespace xla {
+
+struct SymbolicTiledHloInstruction {
+  using List = absl::InlinedVector<const SymbolicTiledHloInstruction*, 2>;
+
+  enum class Kind : uint8_t {
+    kLoad,      // Element `address` of `hlo`; zero unless `condition`.
+    kConstant,  // The scalar `hlo`.
+    kZero,
+    kIota,         // The value of `address`.
+    kClamp,        // Its operand within `clamp`, for use in an expression.
+    kElementwise,  // `hlo` on the operands.
+    kSelect,       // The first operand if `condition`, else the second.
+    kReduce,       // The inputs and then the initial values of `hlo`.
+    kResult,       // Result `number` of a kReduce.
+    kContract,     // The sum of the products of two operands.
+    kStore,        // To `address` of output `number`, if `condition`.
+  };
+
+  bool is_access() const { return kind == Kind::kLoad || kind == Kind::kStore; }
+  bool is_reduction() const {
+    return kind == Kind::kReduce || kind == Kind::kContract;
+  }
+  // Whether it is a store that must combine with what other threads write.
+  bool is_atomic() const;
+  // The variable by which expressions refer to a kClamp.
+  int variable() const { return kMaxAxes + id; }
+
+  Kind kind;
+  const HloInstruction* hlo = nullptr;
+  PrimitiveType type = PrimitiveType::kPred;
+  List operands = {};
+  SymbolicExpr address = {};
+  Predicate condition = {};
+  Interval clamp = {};
+  int64_t number = 0;
+  AxisSet reduced = {};  // What a kReduce or a kContract runs over.
+
+  // The rest follows from the above.
+  int id = 0;         // The place in the computation.
+  AxisSet axes = {};  // What it depends on.
+  List clamps = {};   // The loaded values in `address` and `condition`.
+  Access access = {};
+  // The largest load beneath it, short of any reduction.
+  const SymbolicTiledHloInstruction* largest_load = nullptr;
+  // The longest chain of reductions and contractions that ends in it.
+  int depth = 0;
+};
+
+struct SymbolicTiledHloComputation {
+  // The error says what keeps the view from being one kernel.
+  static absl::StatusOr<SymbolicTiledHloComputation> Analyze(
+      const FusionView& view);
+
+  int axis_count() const { return static_cast<int>(axis_sizes.size()); }
+  double PointCount(AxisSet axes) const;
+  // The bytes that a load or a store covers over the whole kernel.
+  double BytesOf(const SymbolicTiledHloInstruction& access) const;
+  // The largest of the operands' largest loads, or null.
+  const SymbolicTiledHloInstruction* LargestLoadUnder(
+      const SymbolicTiledHloInstruction& node) const;
+  std::string ToString() const;
+
+  std::vector<int64_t> axis_sizes;
+  // Some reduction runs over these, so one block covers them whole.
+  AxisSet sequential;
+  // Blocks share out these.
+  AxisSet parallel;
+  // Operands come first.
+  std::vector<std::unique_ptr<SymbolicTiledHloInstruction>> instructions;
+  SymbolicTiledHloInstruction::List stores;
+};
+
+}  // namespace xla
+
+#endif  // XLA_TILING_SYMBOLIC_TILED_HLO_H_

@@ -1,0 +1,170 @@
+#include "xla/tiling/tiled_hlo.h"
+
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "xla/base/math.h"
+#include "xla/base/status.h"
+#include "xla/tiling/tiled_builder.h"
+
+namespace xla {
+namespace {
+
+using Kind = TiledHloInstruction::Kind;
+
+constexpr int kMaxThreadsPerBlock = 1024;
+// Far past what registers hold. It keeps a bad schedule from a long compile.
+constexpr int kMaxRegisterBits = 10;
+
+std::string Describe(const TiledHloInstruction& tile) {
+  switch (tile.kind) {
+    case Kind::kSymbolic:
+      return absl::StrCat("tile of %", tile.symbolic->id);
+    case Kind::kZero:
+      return "zero";
+    case Kind::kCast:
+      return "cast";
+    case Kind::kConvertLayout:
+      return "convert_layout";
+    case Kind::kMaskTail:
+      return "mask_tail";
+    case Kind::kMultiply:
+      return "multiply";
+    case Kind::kCombine:
+      return "combine";
+    case Kind::kReduce:
+      return "reduce";
+    case Kind::kLoop:
+      return "loop";
+    case Kind::kCarried:
+      return absl::StrCat("carried[", tile.number, "]");
+    case Kind::kResult:
+      return absl::StrCat("result[", tile.number, "]");
+    case Kind::kStage:
+      return tile.is_async ? "stage async" : "stage";
+    case Kind::kDot:
+      return "dot";
+  }
+}
+
+void AppendList(const TiledHloInstruction::List& tiles, std::string& text) {
+  for (const TiledHloInstruction* tile : tiles) {
+    absl::StrAppend(&text, " t", tile->id);
+  }
+}
+
+void AppendRegion(const TiledHloComputation& tiled, const TiledRegion& region,
+                  const std::string& indent, std::string& text) {
+  for (const TiledHloInstruction* tile : region.instructions) {
+    absl::StrAppend(&text, indent, "t", tile->id, " = ", Describe(*tile));
+    AppendList(tile->operands, text);
+    if (tile->kind == Kind::kLoop) {
+      for (int axis : tile->body->axes) {
+        absl::StrAppend(&text, ", ", tiled.TileCount(AxisSet::Of(axis)),
+                        " trips over d", axis);
+      }
+    } else {
+      absl::StrAppend(&text, " : ", tile->type, " ",
+                      tile->layout.ToString(tiled.shape()));
+    }
+    text += "\n";
+    if (tile->body) AppendRegion(tiled, *tile->body, indent + "  ", text);
+  }
+  if (region.yields.empty()) return;
+  absl::StrAppend(&text, indent, "yield");
+  AppendList(region.yields, text);
+  text += "\n";
+}
+
+}  // namespace
+
+absl::StatusOr<TiledHloComputation> TiledHloComputation::Bind(
+    const SymbolicTiledHloComputation& symbolic, const Schedule& schedule,
+    const DeviceDescription& device) {
+  if (schedule.tiles.size() != symbolic.axis_sizes.size()) {
+    return InvalidArgument("the schedule has ", schedule.tiles.size(),
+                           " tile sizes, and the kernel ",
+                           symbolic.axis_count(), " axes");
+  }
+  if (schedule.warps > kMaxThreadsPerBlock / device.warp_size) {
+    return InvalidArgument("a block cannot have ", schedule.warps, " warps");
+  }
+  int bits = 0;
+  for (int64_t tile : schedule.tiles) bits += Log2Floor(tile);
+  if (bits >= std::numeric_limits<TilePoint>::digits) {
+    return InvalidArgument("the schedule's tiles are too large");
+  }
+  TiledHloComputation tiled(symbolic, schedule, device);
+  // HIP counts a grid's threads in 32 bits, which also keeps blocks under 2^31.
+  if (tiled.blocks() >
+      std::numeric_limits<uint32_t>::max() / tiled.threads().count()) {
+    return InvalidArgument("the schedule needs too many blocks");
+  }
+  BuildTiledGraph(tiled);
+  for (const auto& tile : tiled.instructions_) {
+    if (tile->layout.registers.size() > kMaxRegisterBits) {
+      return InvalidArgument("the schedule's tiles do not fit in registers");
+    }
+    if (tile->body && tiled.TileCount(tile->body->axes) >
+                          std::numeric_limits<int32_t>::max()) {
+      return InvalidArgument("the schedule needs too long a loop");
+    }
+  }
+  return tiled;
+}
+
+int64_t TiledHloComputation::TileCount(AxisSet axes) const {
+  int64_t count = 1;
+  for (int axis : axes) {
+    count *= CeilDiv(symbolic_->axis_sizes[axis], shape_.size(axis));
+  }
+  return count;
+}
+
+AxisSet TiledHloComputation::WithTails(AxisSet axes) const {
+  AxisSet tails;
+  for (int axis : axes) {
+    if (symbolic_->axis_sizes[axis] % shape_.size(axis) != 0) {
+      tails |= AxisSet::Of(axis);
+    }
+  }
+  return tails;
+}
+
+std::string TiledHloComputation::ToString() const {
+  std::string text =
+      absl::StrCat("schedule ", schedule_.ToString(), ": ", blocks(),
+                   " blocks of ", threads().count(), " threads\n");
+  AppendRegion(*this, body(), "", text);
+  return text;
+}
+
+PrimitiveType AccumulatorType(const SymbolicTiledHloInstruction& product) {
+  if (!IsFloat(product.type)) return product.type;
+  for (PrimitiveType type :
+       {product.type, product.operands[0]->type, product.operands[1]->type}) {
+    if (type == PrimitiveType::kF64) return type;
+  }
+  return PrimitiveType::kF32;
+}
+
+const MatrixInstruction* MatrixInstructionFor(
+    const SymbolicTiledHloInstruction& product,
+    const DeviceDescription& device) {
+  if (AccumulatorType(product) != PrimitiveType::kF32) return nullptr;
+  const PrimitiveType type = product.operands[0]->type;
+  const MatrixInstruction* instruction = FindMatrixInstruction(
+      device, type == product.operands[1]->type ? type : PrimitiveType::kF32);
+  if (!instruction || !instruction->rounds_operands) return instruction;
+  const HloInstruction& hlo = *product.hlo;
+  const std::string_view algorithm = hlo.algorithm();
+  const bool may_round =
+      algorithm.empty() ? hlo.operand_precision(0) != Precision::kHighest &&
+                              hlo.operand_precision(1) != Precision::kHighest
+                        : algorithm == "dot_tf32_tf32_f32";
+  return may_round ? instruction : nullptr;
+}
+
+}  // namespace xla
