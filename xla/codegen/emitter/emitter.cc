@@ -1,0 +1,107 @@
+#include "xla/codegen/emitter/emitter.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Verifier.h"
+#include "xla/base/status.h"
+#include "xla/codegen/amd/amd_ops.h"
+#include "xla/codegen/emitter/tile_emitter.h"
+#include "xla/codegen/lowering/kernel_lowering.h"
+#include "xla/codegen/nvidia/nvidia_ops.h"
+#include "xla/codegen/tile/tile.h"
+#include "xla/tiling/cost_model.h"
+#include "xla/tiling/tiled_hlo.h"
+
+namespace xla {
+namespace {
+
+// Gives `use` the fusion's graph under the schedule in its backend_config.
+absl::Status WithTiles(
+    const HloInstruction& fusion, const DeviceDescription& device,
+    absl::FunctionRef<absl::Status(const TiledHloComputation&)> use) {
+  XLA_ASSIGN_OR_RETURN(const auto symbolic,
+                       SymbolicTiledHloComputation::Analyze(
+                           FusionView::Of(*fusion.fused_computation())));
+  const auto schedule = Schedule::Parse(fusion.backend_config());
+  XLA_RETURN_IF_ERROR(ErrorAt(fusion, schedule.status()));
+  const auto tiled = TiledHloComputation::Bind(symbolic, *schedule, device);
+  XLA_RETURN_IF_ERROR(ErrorAt(fusion, tiled.status()));
+  return use(*tiled);
+}
+
+absl::Status Verify(tile::KernelOp kernel) {
+  std::string message;
+  const mlir::ScopedDiagnosticHandler handler(
+      kernel.getContext(),
+      [&](mlir::Diagnostic& diagnostic) { message += diagnostic.str(); });
+  if (mlir::succeeded(mlir::verify(kernel))) return absl::OkStatus();
+  return Internal("kernel ", kernel.getSymName().str(), ": ", message);
+}
+
+}  // namespace
+
+void LoadEmitterDialects(mlir::MLIRContext& context) {
+  context.loadDialect<tile::TileDialect, mlir::arith::ArithDialect,
+                      mlir::math::MathDialect, mlir::scf::SCFDialect,
+                      mlir::LLVM::LLVMDialect, mlir::NVVM::NVVMDialect,
+                      mlir::ROCDL::ROCDLDialect>();
+}
+
+absl::Status EmitKernel(mlir::ModuleOp module, const HloInstruction& fusion,
+                        std::string_view name,
+                        const DeviceDescription& device) {
+  return WithTiles(fusion, device, [&](const TiledHloComputation& tiled) {
+    return EmitTiles(module, tiled, name,
+                     static_cast<int>(fusion.operand_count()));
+  });
+}
+
+absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
+    mlir::ModuleOp module, const DeviceDescription& device) {
+  const TargetOps& target =
+      device.vendor == Vendor::kNvidia ? NvidiaOps() : AmdOps();
+  std::vector<KernelLaunch> launches;
+  for (tile::KernelOp kernel :
+       llvm::make_early_inc_range(module.getOps<tile::KernelOp>())) {
+    XLA_RETURN_IF_ERROR(Verify(kernel));
+    KernelLowering lowering(kernel, device, target);
+    lowering.Run();
+    launches.push_back({.name = kernel.getSymName().str(),
+                        .blocks = lowering.blocks(),
+                        .threads = lowering.threads(),
+                        .shared_bytes = lowering.shared_bytes()});
+    if (lowering.shared_bytes() > device.shared_bytes_per_block) {
+      return InvalidArgument("the schedule of kernel ", launches.back().name,
+                             " needs ", lowering.shared_bytes(),
+                             " bytes of shared memory, and ", device.target,
+                             " has ", device.shared_bytes_per_block);
+    }
+    kernel.erase();
+  }
+  return launches;
+}
+
+absl::StatusOr<std::string> DescribeTiles(const HloInstruction& fusion,
+                                          const DeviceDescription& device) {
+  std::string text;
+  XLA_RETURN_IF_ERROR(
+      WithTiles(fusion, device, [&](const TiledHloComputation& tiled) {
+        text = absl::StrCat(tiled.symbolic().ToString(), tiled.ToString(),
+                            "estimate: ", EstimateCost(tiled).ToString(), "\n");
+        return absl::OkStatus();
+      }));
+  return text;
+}
+
+}  // namespace xla

@@ -1,0 +1,362 @@
+#include "xla/codegen/emitter/tile_emitter.h"
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "xla/base/status.h"
+#include "xla/codegen/scalar/elementwise.h"
+#include "xla/codegen/tile/tile.h"
+
+namespace xla {
+namespace {
+
+namespace arith = mlir::arith;
+using mlir::Value;
+using Values = llvm::SmallVector<Value>;
+using Node = SymbolicTiledHloInstruction;
+using Tile = TiledHloInstruction;
+
+// A pred takes a byte in memory.
+PrimitiveType StoredType(PrimitiveType type) {
+  return type == PrimitiveType::kPred ? PrimitiveType::kU8 : type;
+}
+
+llvm::SmallVector<int32_t> ToArray(const AxisList& axes) {
+  return {axes.begin(), axes.end()};
+}
+
+class TileEmitter {
+ public:
+  TileEmitter(mlir::ModuleOp module, const TiledHloComputation& tiled)
+      : b_(mlir::ImplicitLocOpBuilder::atBlockEnd(module.getLoc(),
+                                                  module.getBody())),
+        tiled_(tiled),
+        graph_(tiled.symbolic()) {}
+
+  absl::Status EmitKernel(std::string_view name, int inputs) {
+    // Blocks that run together then write neighbouring memory.
+    AxisList parallel = graph_.stores[0]->access.Order(graph_.parallel);
+    absl::c_reverse(parallel);
+    kernel_ = b_.create<tile::KernelOp>(
+        name, graph_.axis_sizes, tiled_.schedule().tiles, ToArray(parallel),
+        tiled_.schedule().warps, inputs);
+    const std::vector<mlir::Type> buffers(
+        inputs + graph_.stores.size(),
+        mlir::LLVM::LLVMPointerType::get(b_.getContext(), 1));
+    return EmitBlock(kernel_.getBody(), buffers, [&](mlir::ValueRange) {
+      return EmitRegion(tiled_.body());
+    });
+  }
+
+ private:
+  using Body = llvm::function_ref<absl::StatusOr<Values>(mlir::ValueRange)>;
+
+  absl::Status EmitBlock(mlir::Region& region, mlir::TypeRange arguments,
+                         Body body) {
+    const mlir::OpBuilder::InsertionGuard guard(b_);
+    mlir::Block* block = b_.createBlock(
+        &region, {}, arguments,
+        std::vector<mlir::Location>(arguments.size(), b_.getLoc()));
+    XLA_ASSIGN_OR_RETURN(const Values yields, body(block->getArguments()));
+    b_.create<tile::YieldOp>(yields);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Values> EmitRegion(const TiledRegion& region) {
+    for (const Tile* tile : region.instructions) {
+      XLA_ASSIGN_OR_RETURN(Values values, Emit(*tile));
+      values_[tile] = std::move(values);
+    }
+    Values yields;
+    for (const Tile* tile : region.yields) yields.push_back(ValueOf(tile));
+    return yields;
+  }
+
+  Value ValueOf(const Tile* tile) { return values_.at(tile)[0]; }
+
+  mlir::RankedTensorType TypeOf(const TileLayout& layout, PrimitiveType type) {
+    return tile::TileType(tiled_.shape(), layout, ElementType(b_, type));
+  }
+
+  Value Broadcast(Value value, const TileLayout& layout) {
+    const mlir::Type type = tile::TileType(tiled_.shape(), layout,
+                                           mlir::getElementTypeOrSelf(value));
+    if (type == value.getType()) return value;
+    return b_.create<tile::BroadcastOp>(type, value);
+  }
+
+  // The operands short of the clamps, all in the tile's layout.
+  Values Operands(const Tile& tile) {
+    const size_t count = tile.kind == Tile::Kind::kSymbolic
+                             ? tile.symbolic->operands.size()
+                             : tile.operands.size();
+    Values operands;
+    for (size_t i = 0; i < count; ++i) {
+      operands.push_back(Broadcast(ValueOf(tile.operands[i]), tile.layout));
+    }
+    return operands;
+  }
+
+  Values Clamps(const Tile& tile) {
+    Values clamps;
+    for (size_t i = tile.symbolic->operands.size(); i < tile.operands.size();
+         ++i) {
+      clamps.push_back(ValueOf(tile.operands[i]));
+    }
+    return clamps;
+  }
+
+  Value Splat(const Tile& tile, mlir::Attribute value) {
+    return b_.create<arith::ConstantOp>(
+        mlir::DenseElementsAttr::get(TypeOf(tile.layout, tile.type), value));
+  }
+
+  Value Zero(const Tile& tile) {
+    return Splat(tile, b_.getZeroAttr(ElementType(b_, tile.type)));
+  }
+
+  mlir::AffineExpr Affine(const SymbolicExpr& expr, const Node::List& clamps) {
+    return tile::ToAffine(expr, b_.getContext(), [&](int variable) {
+      if (variable < kMaxAxes) return b_.getAffineDimExpr(variable);
+      const auto* clamp = absl::c_find_if(clamps, [&](const Node* candidate) {
+        return candidate->variable() == variable;
+      });
+      return b_.getAffineSymbolExpr(clamp - clamps.begin());
+    });
+  }
+
+  mlir::AffineMapAttr Address(const Node& node) {
+    return mlir::AffineMapAttr::get(
+        mlir::AffineMap::get(graph_.axis_count(), node.clamps.size(),
+                             Affine(node.address, node.clamps)));
+  }
+
+  // That `predicate` holds, and that the point is before the ends of `axes`.
+  // Null if that is always so.
+  mlir::IntegerSetAttr Condition(const Predicate& predicate,
+                                 const Node::List& clamps, AxisSet axes) {
+    llvm::SmallVector<mlir::AffineExpr> constraints;
+    for (const SymbolicExpr& constraint : predicate.constraints()) {
+      constraints.push_back(Affine(constraint, clamps));
+    }
+    for (int axis : tiled_.WithTails(axes)) {
+      constraints.push_back(graph_.axis_sizes[axis] - 1 -
+                            b_.getAffineDimExpr(axis));
+    }
+    if (constraints.empty()) return nullptr;
+    return mlir::IntegerSetAttr::get(mlir::IntegerSet::get(
+        graph_.axis_count(), clamps.size(), constraints,
+        llvm::SmallVector<bool>(constraints.size(), false)));
+  }
+
+  Value Select(const Tile& tile, mlir::IntegerSetAttr condition,
+               const Values& clamps) {
+    const Values operands = Operands(tile);
+    const Value mask = b_.create<tile::MaskOp>(
+        TypeOf(tile.layout, PrimitiveType::kPred), condition, clamps);
+    return b_.create<arith::SelectOp>(mask, operands[0], operands[1]);
+  }
+
+  Value Add(Value a, Value b, PrimitiveType type) {
+    if (IsFloat(type)) return b_.create<arith::AddFOp>(a, b);
+    if (IsInteger(type)) return b_.create<arith::AddIOp>(a, b);
+    return b_.create<arith::OrIOp>(a, b);
+  }
+
+  Value Multiply(Value a, Value b, PrimitiveType type) {
+    if (IsFloat(type)) return b_.create<arith::MulFOp>(a, b);
+    if (IsInteger(type)) return b_.create<arith::MulIOp>(a, b);
+    return b_.create<arith::AndIOp>(a, b);
+  }
+
+  // Works on tiles and on scalars.
+  absl::StatusOr<Values> Combine(const Tile& tile, mlir::ValueRange operands) {
+    if (tile.symbolic->kind == Node::Kind::kContract) {
+      return Values{Add(operands[0], operands[1], tile.type)};
+    }
+    return EmitScalarComputation(b_, *tile.symbolic->hlo->to_apply(), operands);
+  }
+
+  absl::StatusOr<Values> Emit(const Tile& tile) {
+    switch (tile.kind) {
+      case Tile::Kind::kSymbolic:
+        return EmitSymbolic(tile, *tile.symbolic);
+      case Tile::Kind::kZero:
+        return Values{Zero(tile)};
+      case Tile::Kind::kCast:
+        return Values{EmitConvert(b_, Operands(tile)[0], tile.operands[0]->type,
+                                  tile.type)};
+      case Tile::Kind::kConvertLayout:
+        return Values{b_.create<tile::ConvertLayoutOp>(
+            TypeOf(tile.layout, tile.type), ValueOf(tile.operands[0]))};
+      case Tile::Kind::kMaskTail:
+        return Values{
+            Select(tile, Condition({}, {}, tile.symbolic->reduced), {})};
+      case Tile::Kind::kMultiply: {
+        const Values factors = Operands(tile);
+        return Values{Multiply(factors[0], factors[1], tile.type)};
+      }
+      case Tile::Kind::kCombine:
+        return Combine(tile, Operands(tile));
+      case Tile::Kind::kReduce:
+        return EmitReduce(tile);
+      case Tile::Kind::kLoop:
+        return EmitLoop(tile);
+      case Tile::Kind::kCarried:
+        return Values{b_.getInsertionBlock()->getArgument(tile.number)};
+      case Tile::Kind::kResult:
+        return Values{values_.at(tile.operands[0])[tile.number]};
+      case Tile::Kind::kStage:
+        return EmitStage(tile);
+      case Tile::Kind::kDot: {
+        const Value accumulator = ValueOf(tile.operands[2]);
+        return Values{b_.create<tile::DotOp>(
+            accumulator.getType(), ValueOf(tile.operands[0]),
+            ValueOf(tile.operands[1]), accumulator, tile.matrix_axes.row,
+            tile.matrix_axes.column, tile.matrix_axes.depth)};
+      }
+    }
+  }
+
+  absl::StatusOr<Values> EmitSymbolic(const Tile& tile, const Node& node) {
+    if (node.hlo) XLA_RETURN_IF_ERROR(CheckElementTypes(*node.hlo));
+    switch (node.kind) {
+      case Node::Kind::kLoad: {
+        const PrimitiveType stored = StoredType(node.type);
+        const Value loaded = b_.create<tile::LoadOp>(
+            TypeOf(tile.layout, stored),
+            kernel_.getBody().getArgument(node.hlo->parameter_number()),
+            Address(node).getValue(),
+            Condition(node.condition, node.clamps, node.axes),
+            node.access.vector_axis, node.access.vector_size, Clamps(tile));
+        return Values{EmitConvert(b_, loaded, stored, node.type)};
+      }
+      case Node::Kind::kStore:
+        return EmitStore(tile, node);
+      case Node::Kind::kConstant:
+        return Values{Splat(tile, ScalarAttr(b_, node.hlo->literal(), 0))};
+      case Node::Kind::kZero:
+        return Values{Zero(tile)};
+      case Node::Kind::kIota: {
+        const PrimitiveType type =
+            node.address.range().upper > MaxInteger(PrimitiveType::kS32)
+                ? PrimitiveType::kS64
+                : PrimitiveType::kS32;
+        const Value index = b_.create<tile::IndexOp>(
+            TypeOf(tile.layout, type), Address(node), Clamps(tile));
+        return Values{EmitConvert(b_, index, type, node.type)};
+      }
+      case Node::Kind::kClamp:
+        return Values{b_.create<tile::ClampOp>(
+            TypeOf(tile.layout, node.type), Operands(tile)[0], node.clamp.lower,
+            node.clamp.upper, !IsSignedInteger(node.operands[0]->type))};
+      case Node::Kind::kElementwise: {
+        XLA_ASSIGN_OR_RETURN(const Value value,
+                             EmitElementwise(b_, *node.hlo, Operands(tile)));
+        return Values{value};
+      }
+      case Node::Kind::kSelect:
+        return Values{Select(tile, Condition(node.condition, node.clamps, {}),
+                             Clamps(tile))};
+      case Node::Kind::kContract:
+      case Node::Kind::kReduce:
+      case Node::Kind::kResult:
+        return Internal("a reduction was left symbolic");
+    }
+  }
+
+  absl::StatusOr<Values> EmitStore(const Tile& tile, const Node& node) {
+    const PrimitiveType stored = StoredType(node.type);
+    auto store = b_.create<tile::StoreOp>(
+        EmitConvert(b_, Operands(tile)[0], node.type, stored),
+        kernel_.getBody().getArgument(kernel_.getInputs() + node.number),
+        Address(node).getValue(),
+        Condition(node.condition, node.clamps, node.axes),
+        node.access.vector_axis, node.access.vector_size, Clamps(tile));
+    if (!node.is_atomic()) return Values{};
+    const mlir::Type element = ElementType(b_, stored);
+    XLA_RETURN_IF_ERROR(EmitBlock(
+        store.getCombiner(), {element, element},
+        [&](mlir::ValueRange pair) -> absl::StatusOr<Values> {
+          XLA_ASSIGN_OR_RETURN(
+              const Values combined,
+              EmitScalarComputation(
+                  b_, *node.hlo->to_apply(),
+                  {EmitConvert(b_, pair[0], stored, node.type),
+                   EmitConvert(b_, pair[1], stored, node.type)}));
+          return Values{EmitConvert(b_, combined[0], node.type, stored)};
+        }));
+    return Values{};
+  }
+
+  absl::StatusOr<Values> EmitReduce(const Tile& tile) {
+    const TileLayout layout =
+        tile.layout.Project(tiled_.shape().Bits(tile.symbolic->axes));
+    llvm::SmallVector<mlir::Type> totals, scalars;
+    for (const Tile* operand : tile.operands) {
+      totals.push_back(TypeOf(layout, operand->type));
+      scalars.push_back(ElementType(b_, operand->type));
+    }
+    scalars.append(llvm::SmallVector<mlir::Type>(scalars));
+    auto reduce = b_.create<tile::ReduceOp>(totals, Operands(tile));
+    XLA_RETURN_IF_ERROR(EmitBlock(
+        reduce.getCombiner(), scalars,
+        [&](mlir::ValueRange pairs) { return Combine(tile, pairs); }));
+    return Values(reduce.getTotals());
+  }
+
+  absl::StatusOr<Values> EmitLoop(const Tile& tile) {
+    const TiledRegion& body = *tile.body;
+    Values initial;
+    for (size_t i = 0; i < tile.operands.size(); ++i) {
+      initial.push_back(
+          Broadcast(ValueOf(tile.operands[i]), body.yields[i]->layout));
+    }
+    const auto types = llvm::to_vector(mlir::ValueRange(initial).getTypes());
+    auto loop = b_.create<tile::LoopOp>(types, ToArray(body.axes.ToList()),
+                                        tiled_.schedule().stages, initial);
+    XLA_RETURN_IF_ERROR(EmitBlock(loop.getBody(), types, [&](mlir::ValueRange) {
+      return EmitRegion(body);
+    }));
+    return Values(loop.getTotals());
+  }
+
+  absl::StatusOr<Values> EmitStage(const Tile& tile) {
+    const SharedLayout layout =
+        ChooseSharedLayout(tiled_.shape(), tile.layout, *tile.read_layout,
+                           {.element_bytes = ByteWidth(tile.type),
+                            .matrix_loads = tiled_.device().has_matrix_loads(),
+                            .keep_written_vector = tile.is_async});
+    auto stage = b_.create<tile::StageOp>(
+        tile::TileType(tiled_.shape(), layout, ElementType(b_, tile.type)),
+        tile.is_async);
+    XLA_RETURN_IF_ERROR(EmitBlock(
+        stage.getProducer(), {},
+        [&](mlir::ValueRange) -> absl::StatusOr<Values> {
+          XLA_ASSIGN_OR_RETURN(const Values yields, EmitRegion(*tile.body));
+          return Values{Broadcast(yields[0], tile.layout)};
+        }));
+    return Values{stage.getResult()};
+  }
+
+  mlir::ImplicitLocOpBuilder b_;
+  const TiledHloComputation& tiled_;
+  const SymbolicTiledHloComputation& graph_;
+  tile::KernelOp kernel_;
+  absl::flat_hash_map<const Tile*, Values> values_;
+};
+
+}  // namespace
+
+absl::Status EmitTiles(mlir::ModuleOp module, const TiledHloComputation& tiled,
+                       std::string_view name, int inputs) {
+  return TileEmitter(module, tiled).EmitKernel(name, inputs);
+}
+
+}  // namespace xla

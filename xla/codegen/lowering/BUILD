@@ -1,0 +1,38 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+package(default_visibility = ["//xla/codegen:__subpackages__"])
+
+xla_library(
+    name = "target_ops",
+    srcs = ["target_ops.cc"],
+    hdrs = ["target_ops.h"],
+    pch = "mlir",
+    deps = ["//third_party/llvm:mlir"],
+)
+
+xla_library(
+    name = "lowering",
+    srcs = [
+        "dot.cc",
+        "global_memory.cc",
+        "index_builder.cc",
+        "kernel_lowering.cc",
+        "loop.cc",
+        "reduce.cc",
+        "shared_memory.cc",
+    ],
+    hdrs = [
+        "index_builder.h",
+        "kernel_lowering.h",
+    ],
+    pch = "mlir",
+    deps = [
+        ":target_ops",
+        "//third_party/llvm:mlir",
+        "//xla/base",
+        "//xla/codegen/tile",
+        "//xla/indexing",
+        "//xla/target",
+        "//xla/tiling:layouts",
+    ],
+)

@@ -1,0 +1,142 @@
+// Turns a tile.kernel, the program of a block, into the program of a thread.
+//
+// Each tile becomes the scalars in one thread's registers. The methods are
+// spread over this directory's files by the memory or the unit that they use.
+#ifndef XLA_CODEGEN_LOWERING_KERNEL_LOWERING_H_
+#define XLA_CODEGEN_LOWERING_KERNEL_LOWERING_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "llvm/ADT/DenseMap.h"
+#include "xla/codegen/lowering/index_builder.h"
+#include "xla/codegen/lowering/target_ops.h"
+#include "xla/codegen/tile/tile.h"
+#include "xla/target/device_description.h"
+
+namespace xla {
+
+class KernelLowering {
+ public:
+  KernelLowering(tile::KernelOp kernel, const DeviceDescription& device,
+                 const TargetOps& target);
+
+  // Puts an llvm.func before the kernel.
+  void Run();
+
+  int64_t blocks() const { return TileCount(kernel_.getParallel()); }
+  int threads() const { return threads_; }
+  int shared_bytes() const { return static_cast<int>(shared_peak_); }
+
+ private:
+  // A tile in shared memory, `offset` bytes from its start.
+  struct SharedTile {
+    SharedLayout layout;
+    mlir::Type element;
+    SymbolicExpr offset;
+  };
+
+  // The values of the axes and the symbols at one register of a tile.
+  struct Point {
+    SymbolicExpr Evaluate(mlir::AffineMap map) const;
+    Predicate Evaluate(mlir::IntegerSetAttr condition) const;
+
+    SymbolicIndex axes;
+    SymbolicIndex symbols;
+  };
+
+  // One instruction's worth of a load or a store.
+  struct Piece {
+    TilePoint first;
+    SymbolicExpr address;
+    Predicate condition;
+    llvm::SmallVector<int> registers;
+  };
+
+  // kernel_lowering.cc
+  void LowerBlock(mlir::Block& block);
+  void Lower(mlir::Operation& op);
+  void LowerElementwise(mlir::Operation& op);
+  void LowerClamp(tile::ClampOp op);
+  void Define(mlir::Value tile, Values registers);
+  const Values& RegistersOf(mlir::Value tile) const;
+  // The registers of a tile in `to`, which are all among those of `from`.
+  static Values Rename(const Values& registers, const TileLayout& from,
+                       const TileLayout& to);
+  Values Inline(mlir::Region& scalar_function, mlir::ValueRange arguments);
+  // Runs `then` where `condition` holds, and gives its result, or else zero.
+  mlir::Value If(const Predicate& condition,
+                 llvm::function_ref<mlir::Value()> then,
+                 mlir::Type result = nullptr);
+  int64_t TileCount(llvm::ArrayRef<int32_t> axes) const;
+  // Moves `axes` to their tile with the given number.
+  void SelectTile(llvm::ArrayRef<int32_t> axes, const SymbolicExpr& number);
+  Point PointOf(const TileLayout& layout, TilePoint held,
+                mlir::ValueRange symbols);
+  // True in one of each set of threads that hold the same elements.
+  Predicate IsOwner(const TileLayout& layout) const;
+
+  // global_memory.cc
+  template <typename AccessOp>
+  std::vector<Piece> PiecesOf(AccessOp op, mlir::Value tile);
+  mlir::Value GlobalAddress(mlir::Value buffer, mlir::Type element,
+                            const SymbolicExpr& address);
+  void LowerLoad(tile::LoadOp op);
+  void LowerStore(tile::StoreOp op);
+  void UpdateAtomically(mlir::Region& combiner, mlir::Value pointer,
+                        mlir::Value value);
+  void StartCopy(tile::LoadOp op, const SharedTile& to);
+
+  // shared_memory.cc
+  int64_t AllocateShared(int64_t bytes);
+  // Waits until no thread still reads shared memory that is now free.
+  void AwaitSharedReaders();
+  mlir::Value SharedAddress(const SharedTile& tile, const Columns& lanes,
+                            const Columns& warps, TilePoint point);
+  void WriteShared(const SharedTile& tile, const TileLayout& layout,
+                   const Values& registers);
+  Values ReadShared(const SharedTile& tile, const TileLayout& layout,
+                    TilePoint origin = 0);
+  Values ConvertLayout(const Values& registers, const TileLayout& from,
+                       const TileLayout& to);
+
+  // reduce.cc
+  void LowerReduce(tile::ReduceOp op);
+  void ReduceWithinWarps(mlir::Region& combiner, TilePoint kept,
+                         TileLayout& layout, std::vector<Values>& operands);
+  mlir::Value Shuffle(mlir::Value scalar, int lane_mask);
+
+  // dot.cc
+  void LowerDot(tile::DotOp op);
+  Values ReadMatrixOperand(const SharedTile& tile, const TileLayout& layout,
+                           TilePoint origin);
+
+  // loop.cc
+  class Pipeline;
+  void LowerLoop(tile::LoopOp op);
+
+  mutable tile::KernelOp kernel_;  // Its accessors are not const.
+  const DeviceDescription& device_;
+  const TargetOps& target_;
+  const TileShape shape_;
+  const int threads_;
+  Builder b_;
+  IndexBuilder index_;
+
+  SymbolicExpr thread_;
+  SymbolicIndex origins_;  // Where the present tile starts on each axis.
+  llvm::DenseMap<mlir::Value, Values> registers_;
+  llvm::DenseMap<mlir::Value, SharedTile> staged_;
+  // The thread's part of each shared address, computed at the kernel's start.
+  absl::flat_hash_map<Columns, mlir::Value> thread_offsets_;
+
+  // Shared memory is a stack: ring buffers below, scratch space on top.
+  int64_t shared_top_ = 0;
+  int64_t shared_peak_ = 0;
+  bool may_be_reading_shared_ = false;
+};
+
+}  // namespace xla
+
+#endif  // XLA_CODEGEN_LOWERING_KERNEL_LOWERING_H_

@@ -1,0 +1,192 @@
+// The tile dialect: the program of one block.
+//
+// A value is a tensor with one dimension for each axis of the kernel, 1 where
+// it does not vary, and a layout as its encoding. Upstream arith and math
+// compute on such tensors. Addresses and conditions are affine, with the axes
+// as their dimensions. An axis runs over the block's own tile, or inside a loop
+// over that axis, over the tile of the present trip. Their symbols are the
+// results of tile.clamp.
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/BuiltinAttributes.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Tile_Dialect : Dialect {
+  let name = "tile";
+  let cppNamespace = "::xla::tile";
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout"> {
+  let mnemonic = "layout";
+  let summary = "a tile in registers; see TileLayout";
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$registers,
+                        "::mlir::DenseI64ArrayAttr":$lanes,
+                        "::mlir::DenseI64ArrayAttr":$warps);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Tile_SharedAttr : AttrDef<Tile_Dialect, "Shared"> {
+  let mnemonic = "shared";
+  let summary = "a tile in shared memory; see SharedLayout";
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$bits,
+                        "::mlir::DenseI64ArrayAttr":$offsets);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+class TensorIn<string encoding, string summary> : Type<
+    CPred<"::llvm::isa<::mlir::RankedTensorType>($_self) && "
+          "::llvm::isa_and_present<::xla::tile::" # encoding # ">("
+          "::llvm::cast<::mlir::RankedTensorType>($_self).getEncoding())">,
+    summary, "::mlir::RankedTensorType">;
+def Tile : TensorIn<"LayoutAttr", "a tile in registers">;
+def SharedTile : TensorIn<"SharedAttr", "a tile in shared memory">;
+
+def Buffer : Type<CPred<"::llvm::isa<::mlir::LLVM::LLVMPointerType>($_self)">,
+                  "a pointer to device memory">,
+             BuildableType<
+                 "::mlir::LLVM::LLVMPointerType::get($_builder.getContext(), 1)">;
+
+class Tile_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits> {
+  let hasVerifier = 1;
+}
+
+def Tile_KernelOp : Tile_Op<"kernel", [IsolatedFromAbove]> {
+  let summary = "a kernel, whose arguments are its inputs and then its outputs";
+  let description = [{
+    There is a block for each tile of the `parallel` axes, the last of which
+    varies fastest.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, DenseI64ArrayAttr:$sizes,
+                       DenseI64ArrayAttr:$tiles, DenseI32ArrayAttr:$parallel,
+                       I32Attr:$warps, I32Attr:$inputs);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$sym_name attr-dict-with-keyword $body";
+}
+
+def Tile_YieldOp : Tile_Op<"yield", [Terminator]> {
+  let summary = "ends a region";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 0;
+}
+
+def Tile_ClampOp : Tile_Op<"clamp"> {
+  let summary = "bounds loaded integers, so that an address may use them";
+  let arguments = (ins Tile:$value, SI64Attr:$lower, SI64Attr:$upper,
+                       UnitAttr:$is_unsigned);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value) `->` type($result)";
+}
+
+def Tile_IndexOp : Tile_Op<"index"> {
+  let summary = "the value of an expression at each point";
+  let arguments = (ins AffineMapAttr:$expression, Variadic<Tile>:$symbols);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:` type($result)
+  }];
+}
+
+def Tile_MaskOp : Tile_Op<"mask"> {
+  let summary = "whether a condition holds at each point";
+  let arguments = (ins Builtin_IntegerSetAttr:$condition,
+                       Variadic<Tile>:$symbols);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:` type($result)
+  }];
+}
+
+// `address` counts elements. Along `vector_axis`, each aligned run of
+// `vector_size` points is an aligned run in memory with one condition.
+defvar AccessArguments = (ins AffineMapAttr:$address,
+                              OptionalAttr<Builtin_IntegerSetAttr>:$condition,
+                              SI32Attr:$vector_axis, I32Attr:$vector_size,
+                              Variadic<Tile>:$symbols);
+
+def Tile_LoadOp : Tile_Op<"load"> {
+  let summary = "reads device memory, or gives zero where the condition fails";
+  let arguments = !con((ins Buffer:$buffer), AccessArguments);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $buffer (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:` type($result)
+  }];
+}
+
+def Tile_StoreOp : Tile_Op<"store"> {
+  let summary = "writes device memory where the condition holds";
+  let description = [{
+    With a combiner, which takes the old element and the new one, each element
+    is updated atomically.
+  }];
+  let arguments = !con((ins Tile:$value, Buffer:$buffer), AccessArguments);
+  let regions = (region MaxSizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $value `,` $buffer (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:`
+    type($value) (`combine` $combiner^)?
+  }];
+}
+
+def Tile_BroadcastOp : Tile_Op<"broadcast"> {
+  let summary = "repeats a tile along more axes; moves nothing between threads";
+  let arguments = (ins Tile:$value);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value) `->` type($result)";
+}
+
+def Tile_ConvertLayoutOp : Tile_Op<"convert_layout"> {
+  let summary = "gives the same tile in another layout";
+  let arguments = (ins Tile:$value);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$value attr-dict `:` type($value) `->` type($result)";
+}
+
+def Tile_ReduceOp : Tile_Op<"reduce"> {
+  let summary = "combines the points that the results' layout lacks";
+  let arguments = (ins Variadic<Tile>:$values);
+  let results = (outs Variadic<Tile>:$totals);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $values attr-dict `:` type($values) `->` type($totals) $combiner
+  }];
+}
+
+def Tile_LoopOp : Tile_Op<"loop"> {
+  let summary = "runs its body for each tile of `axes`, the last the fastest";
+  let description = [{
+    The stages in its body run `stages - 1` trips ahead of the rest.
+  }];
+  let arguments = (ins DenseI32ArrayAttr:$axes, I32Attr:$stages,
+                       Variadic<Tile>:$initial);
+  let results = (outs Variadic<Tile>:$totals);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    `(` $initial `)` attr-dict `:` functional-type($initial, $totals) $body
+  }];
+}
+
+def Tile_StageOp : Tile_Op<"stage", [HasParent<"LoopOp">]> {
+  let summary = "produces a tile into a ring buffer in shared memory";
+  let description = [{
+    The producer uses nothing else of its loop's body. If `is_async`, it yields
+    a load, which goes to shared memory without passing through registers.
+  }];
+  let arguments = (ins UnitAttr:$is_async);
+  let results = (outs SharedTile:$result);
+  let regions = (region SizedRegion<1>:$producer);
+  let assemblyFormat = "attr-dict `:` type($result) $producer";
+}
+
+def Tile_DotOp : Tile_Op<"dot", [AllTypesMatch<["accumulator", "result"]>]> {
+  let summary = "adds a matrix product to an accumulator; see MatrixAxes";
+  let arguments = (ins SharedTile:$lhs, SharedTile:$rhs, Tile:$accumulator,
+                       I32Attr:$row, I32Attr:$column, I32Attr:$depth);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `,` $accumulator attr-dict `:` type($lhs) `,` type($rhs) `->`
+    type($result)
+  }];
+}

@@ -1,0 +1,205 @@
+// What the lowering of the tile dialect takes for granted.
+#include <bit>
+#include <cstdint>
+#include <optional>
+
+#include "llvm/ADT/STLExtras.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "xla/codegen/tile/tile.h"
+
+namespace xla::tile {
+namespace {
+
+using mlir::failed;
+using mlir::failure;
+using mlir::getElementTypeOrSelf;
+using mlir::LogicalResult;
+using mlir::Operation;
+using mlir::success;
+using mlir::Value;
+
+LogicalResult Require(Operation* op, bool condition, const char* message) {
+  if (condition) return success();
+  return op->emitOpError(message);
+}
+
+bool IsProjection(Value part, Value whole) {
+  const TileLayout layout = LayoutOf(part);
+  return LayoutOf(whole).Project(layout.bits()) == layout;
+}
+
+bool SameElements(Value a, Value b) {
+  return getElementTypeOrSelf(a) == getElementTypeOrSelf(b);
+}
+
+size_t AxisCount(Operation* op) {
+  auto kernel = op->getParentOfType<KernelOp>();
+  return kernel ? kernel.getSizes().size() : 0;
+}
+
+bool AreAxes(llvm::ArrayRef<int32_t> axes, size_t count) {
+  return llvm::all_of(axes, [&](uint32_t axis) { return axis < count; });
+}
+
+// An AffineMap or an IntegerSet.
+template <typename Affine>
+LogicalResult VerifyAffine(Operation* op, Affine affine,
+                           mlir::ValueRange symbols, Value tile) {
+  if (affine.getNumDims() != AxisCount(op) ||
+      affine.getNumSymbols() != symbols.size()) {
+    return op->emitOpError(
+        "needs a dimension for each axis and a symbol for each clamp");
+  }
+  return Require(op,
+                 llvm::all_of(symbols,
+                              [&](Value symbol) {
+                                return symbol.getDefiningOp<ClampOp>() &&
+                                       IsProjection(symbol, tile);
+                              }),
+                 "needs clamps, in projections of its layout, as its symbols");
+}
+
+template <typename AccessOp>
+LogicalResult VerifyAccess(AccessOp op, Value tile) {
+  if (failed(VerifyAffine(op, op.getAddress(), op.getSymbols(), tile))) {
+    return failure();
+  }
+  if (auto condition = op.getConditionAttr();
+      condition &&
+      failed(VerifyAffine(op, condition.getValue(), op.getSymbols(), tile))) {
+    return failure();
+  }
+  return Require(
+      op,
+      op.getVectorSize() == 1 || (std::has_single_bit(op.getVectorSize()) &&
+                                  AreAxes({op.getVectorAxis()}, AxisCount(op))),
+      "needs a vector of a power of two along an axis");
+}
+
+mlir::TypeRange Yielded(mlir::Region& region) {
+  return region.front().back().getOperands().getTypes();
+}
+
+LogicalResult VerifyCombiner(Operation* op, mlir::Region& combiner,
+                             mlir::ValueRange values) {
+  llvm::SmallVector<mlir::Type> scalars;
+  for (Value value : values) scalars.push_back(getElementTypeOrSelf(value));
+  return Require(op,
+                 llvm::equal(combiner.getArgumentTypes(),
+                             llvm::concat<mlir::Type>(scalars, scalars)) &&
+                     llvm::equal(Yielded(combiner), scalars),
+                 "needs a combiner from two sets of its elements to one");
+}
+
+}  // namespace
+
+LogicalResult KernelOp::verify() {
+  if (getTiles().size() != getSizes().size() ||
+      !llvm::all_of(getTiles(), llvm::isPowerOf2_64)) {
+    return emitOpError("needs a power of two as the tile of each axis");
+  }
+  return Require(*this,
+                 AreAxes(getParallel(), getSizes().size()) &&
+                     getInputs() < getBody().getNumArguments(),
+                 "needs parallel axes that exist, and an output");
+}
+
+LogicalResult ClampOp::verify() {
+  return Require(*this,
+                 getLower() <= getUpper() &&
+                     getElementTypeOrSelf(getValue()).isInteger() &&
+                     LayoutOf(getValue()) == LayoutOf(getResult()),
+                 "needs integers, bounds in order, and one layout");
+}
+
+LogicalResult IndexOp::verify() {
+  return VerifyAffine(*this, getExpression(), getSymbols(), getResult());
+}
+
+LogicalResult MaskOp::verify() {
+  return VerifyAffine(*this, getCondition().getValue(), getSymbols(),
+                      getResult());
+}
+
+LogicalResult LoadOp::verify() { return VerifyAccess(*this, getResult()); }
+
+LogicalResult StoreOp::verify() {
+  if (failed(VerifyAccess(*this, getValue()))) return failure();
+  if (getCombiner().empty()) return success();
+  if (getVectorSize() > 1) return emitOpError("combines single elements");
+  return VerifyCombiner(*this, getCombiner(), getValue());
+}
+
+LogicalResult BroadcastOp::verify() {
+  return Require(*this,
+                 SameElements(getValue(), getResult()) &&
+                     IsProjection(getValue(), getResult()),
+                 "needs its operand in a projection of its layout");
+}
+
+LogicalResult ConvertLayoutOp::verify() {
+  return Require(
+      *this,
+      SameElements(getValue(), getResult()) &&
+          LayoutOf(getValue()).bits() == LayoutOf(getResult()).bits(),
+      "must keep the tile and its type");
+}
+
+LogicalResult ReduceOp::verify() {
+  if (getValues().empty() || getValues().size() != getTotals().size()) {
+    return emitOpError("needs a result for each operand");
+  }
+  for (auto [value, total] : llvm::zip(getValues(), getTotals())) {
+    if (LayoutOf(value) != LayoutOf(getValues()[0]) ||
+        LayoutOf(total) != LayoutOf(getTotals()[0]) ||
+        !IsProjection(total, value)) {
+      return emitOpError("needs one layout, and results in its projection");
+    }
+  }
+  return VerifyCombiner(*this, getCombiner(), getValues());
+}
+
+LogicalResult LoopOp::verify() {
+  if (!AreAxes(getAxes(), AxisCount(*this)) || getStages() < 2) {
+    return emitOpError("needs axes that exist, and at least two stages");
+  }
+  const mlir::TypeRange carried = getInitial().getTypes();
+  return Require(*this,
+                 llvm::equal(carried, getTotals().getTypes()) &&
+                     llvm::equal(carried, getBody().getArgumentTypes()) &&
+                     llvm::equal(carried, Yielded(getBody())),
+                 "must take, carry and give the same types");
+}
+
+LogicalResult StageOp::verify() {
+  Operation& yield = getProducer().front().back();
+  if (yield.getNumOperands() != 1 ||
+      LayoutOf(yield.getOperand(0)).bits() !=
+          BitsOf(SharedLayoutOf(getResult()).bits)) {
+    return emitOpError("must yield its tile");
+  }
+  auto load = yield.getOperand(0).getDefiningOp<LoadOp>();
+  if (getIsAsync() && (!load || load->getParentOp() != *this)) {
+    return emitOpError("must yield a load of its own to be asynchronous");
+  }
+  const mlir::WalkResult walk = getProducer().walk([&](Operation* op) {
+    const bool uses_body = llvm::any_of(op->getOperands(), [&](Value operand) {
+      return operand.getParentRegion() == (*this)->getParentRegion();
+    });
+    return uses_body ? mlir::WalkResult::interrupt()
+                     : mlir::WalkResult::advance();
+  });
+  return Require(*this, !walk.wasInterrupted(),
+                 "runs ahead, so it cannot use its loop's body");
+}
+
+LogicalResult DotOp::verify() {
+  return Require(
+      *this,
+      SameElements(getLhs(), getRhs()) &&
+          getElementTypeOrSelf(getResult()).isF32() &&
+          std::max({getRow(), getColumn(), getDepth()}) < AxisCount(*this),
+      "needs operands of one type, an f32 sum, and axes that exist");
+}
+
+}  // namespace xla::tile
