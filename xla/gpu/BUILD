@@ -36,16 +36,14 @@ xla_library(
 
 xla_library(
     name = "pipeline",
-    srcs = [
-        "pending.cc",
-        "pipeline.cc",
-    ],
+    srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
     deps = [
         ":gpu",
         "//xla/base",
         "//xla/codegen:kernel_compiler",
         "//xla/executable",
+        "//xla/fusion",
         "//xla/hlo",
         "//xla/passes",
         "//xla/target",

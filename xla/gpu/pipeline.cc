@@ -6,6 +6,7 @@
 
 #include "xla/base/status.h"
 #include "xla/codegen/kernel_compiler.h"
+#include "xla/fusion/fusion.h"
 #include "xla/gpu/buffer_assignment.h"
 #include "xla/gpu/copy_insertion.h"
 #include "xla/gpu/layout_assignment.h"
@@ -15,8 +16,6 @@
 #include "xla/passes/passes.h"
 
 namespace xla {
-
-absl::Status FuseInstructions(HloModule&, const DeviceDescription&);
 
 namespace {
 

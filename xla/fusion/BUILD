@@ -1,0 +1,23 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+xla_library(
+    name = "fusion",
+    srcs = [
+        "fusion.cc",
+        "group.cc",
+        "group.h",
+        "kernel_preparation.cc",
+        "kernel_preparation.h",
+        "priority_fusion.cc",
+        "priority_fusion.h",
+    ],
+    hdrs = ["fusion.h"],
+    visibility = ["//xla/gpu:__subpackages__"],
+    deps = [
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/target",
+        "//xla/tiling",
+        "//xla/tiling:symbolic",
+    ],
+)

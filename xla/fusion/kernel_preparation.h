@@ -1,0 +1,20 @@
+// Rewrites that give each instruction a form that suits one kernel.
+#ifndef XLA_FUSION_KERNEL_PREPARATION_H_
+#define XLA_FUSION_KERNEL_PREPARATION_H_
+
+#include "xla/hlo/computation.h"
+#include "xla/target/device_description.h"
+
+namespace xla {
+
+// - A sum or a product of 16-bit floats accumulates in f32.
+// - A kernel uses a reduction's initial value many times, so a value that would
+//   then count twice is applied afterwards.
+// - A reduction with too few results to fill the device is done in two steps.
+// - A concatenation of more arrays than a kernel takes is done in parts.
+void PrepareForKernels(HloComputation& computation,
+                       const DeviceDescription& device);
+
+}  // namespace xla
+
+#endif  // XLA_FUSION_KERNEL_PREPARATION_H_
