@@ -2,7 +2,10 @@ load("//tools/build:defs.bzl", "xla_binary", "xla_library")
 
 package(default_visibility = ["//visibility:public"])
 
-SIMULATORS = ["//xla/simulator:libtegula_sim_cuda.so"]
+SIMULATORS = [
+    "//xla/simulator:libtegula_sim_cuda.so",
+    "//xla/simulator:libtegula_sim_hip.so",
+]
 
 xla_library(
     name = "compiler_input",
