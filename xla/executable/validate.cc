@@ -160,7 +160,7 @@ class Validator {
     }
     ++depth_;
     for (const Thunk& thunk : thunks) {
-      const absl::Status status =
+      absl::Status status =
           std::visit([&](const auto& op) { return Check(op); }, thunk.op);
       if (absl::IsUnimplemented(status)) return status;
       if (!status.ok()) return WithContext(thunk.name, status);

@@ -1,5 +1,6 @@
 load("@sdk//:backends.bzl", "WITH_CUDA")
-load("//tools/build:defs.bzl", "xla_library", "xla_py_test")
+load("//tools/build:defs.bzl", "xla_library", "xla_py_test", "xla_test")
+load(":test_kernels.bzl", "cuda_test_kernels", "rocm_test_kernels")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -22,7 +23,6 @@ xla_library(
         "driver_device.cc",
         "driver_device.h",
         "driver_library.cc",
-        "driver_library.h",
         "executor.cc",
         "host_run.cc",
         "platform.cc",
@@ -33,6 +33,7 @@ xla_library(
     hdrs = [
         "benchmark.h",
         "device.h",
+        "driver_library.h",
         "executor.h",
         "handles.h",
         "host_run.h",
@@ -60,4 +61,37 @@ xla_py_test(
         "@sdk//:bin/clang",
     ] + (["@sdk//:cuda/cuda.h"] if WITH_CUDA else []),
     env_inherit = ["ROCM_PATH"],
+)
+
+cuda_test_kernels(
+    name = "kernels_sm_80",
+    src = "test_kernels.c",
+)
+
+AMD_TARGETS = [
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1100",
+]
+
+[rocm_test_kernels(
+    name = "kernels_" + target,
+    src = "test_kernels.c",
+    target = target,
+) for target in AMD_TARGETS]
+
+xla_test(
+    name = "conformance_test",
+    size = "small",
+    srcs = ["conformance_test.cc"],
+    data = [
+        "//xla/simulator:libraries",
+    ] + [":kernels_" + target for target in AMD_TARGETS + (["sm_80"] if WITH_CUDA else [])],
+    linkopts = ["-pthread"],
+    deps = [
+        ":runtime",
+        "//xla/base:file",
+        "//xla/simulator:api",
+    ],
 )

@@ -84,8 +84,8 @@ absl::StatusOr<Owned<Event>> DriverDevice::CreateEvent() {
 absl::StatusOr<Owned<KernelModule>> DriverDevice::LoadModule(
     const DeviceBinary& binary) {
   KernelModule* module = nullptr;
-  absl::Status status =
-      CallOnDevice(api_.module_load, &module, binary.code.view().data());
+  const void* elf = binary.code.view().data();  // It states its own size.
+  absl::Status status = CallOnDevice(api_.module_load, &module, elf);
   if (absl::IsFailedPrecondition(status) && !binary.ptx.empty()) {
     // The code is for another chip, so the driver must compile the PTX.
     const std::string terminated(binary.ptx.view());

@@ -83,6 +83,7 @@ absl::Status Run(const std::string& path, const Options& options) {
   XLA_ASSIGN_OR_RETURN(const Executable* executable,
                        SelectExecutable(*device, executables));
   std::vector<Shape> shapes;
+  shapes.reserve(executable->signature.parameters.size());
   for (const EntryArray& parameter : executable->signature.parameters) {
     shapes.push_back(parameter.shape);
   }

@@ -70,7 +70,7 @@ Literal RandomArray(const Shape& shape, int64_t integer_limit, Engine& engine) {
 
 std::vector<Literal> RandomInputs(absl::Span<const Shape> shapes,
                                   int64_t integer_limit) {
-  Engine engine;
+  Engine engine;  // NOLINT(bugprone-random-generator-seed): inputs repeat.
   std::vector<Literal> arrays;
   for (const Shape& shape : shapes) {
     arrays.push_back(RandomArray(shape, integer_limit, engine));
