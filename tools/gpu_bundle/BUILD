@@ -1,0 +1,17 @@
+load("@sdk//:backends.bzl", "WITH_CUDA", "WITH_ROCM")
+load("//tools/build:defs.bzl", "xla_py_test")
+
+xla_py_test(
+    name = "bundle_test",
+    src = "bundle_test.py",
+    data = [
+        "judge.py",
+        "pack.py",
+        "run.py",
+        "time_jax.py",
+        "//xla/simulator:libraries",
+        "//xla/tools:xla_compile",
+        "//xla/tools:xla_run",
+    ],
+    env = {"TARGETS": ",".join((["sm_90a"] if WITH_CUDA else []) + (["gfx942"] if WITH_ROCM else []))},
+)
