@@ -208,6 +208,7 @@ absl::StatusOr<Shape> Reduction(const HloInstruction& instruction,
 
 absl::Status CheckReducer(const HloInstruction& instruction, int64_t count) {
   std::vector<Shape> parameters;
+  parameters.reserve(2 * count);
   for (int64_t i = 0; i < 2 * count; ++i)
     parameters.push_back(ElementOf(instruction, i % count));
   return CheckSignature(

@@ -71,7 +71,7 @@ class Verifier {
     for (const HloComputation* computation : module_.PostOrder())
       XLA_RETURN_IF_ERROR(VerifyComputation(*computation));
     const absl::Status status = CheckHeader(module_);
-    if (status.ok()) return status;
+    if (status.ok()) return absl::OkStatus();
     return absl::Status(
         status.code(),
         FormatDiagnostic(module_.header().location, status.message()));

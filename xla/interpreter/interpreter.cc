@@ -77,6 +77,7 @@ class Evaluator {
     for (const Plan::Step& step : plan.steps) {
       const HloInstruction& instruction = *step.instruction;
       std::vector<Literal> operands;
+      operands.reserve(step.operands.size());
       for (size_t operand : step.operands) operands.push_back(values[operand]);
       values.emplace_back();
       for (size_t value : step.released) values[value] = Literal();

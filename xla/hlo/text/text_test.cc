@@ -144,7 +144,7 @@ TEST(TextTest, MarksElidedConstants) {
 
 TEST(TextTest, ConstantsKeepEveryBit) {
   using enum PrimitiveType;
-  std::mt19937_64 engine(1);
+  std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed)
   for (PrimitiveType type : {kF16, kBF16, kF32, kF64, kF8E4M3FN, kF8E5M2FNUZ,
                              kF8E8M0FNU, kF4E2M1FN, kS64, kU64, kS4}) {
     const int64_t count = BitWidth(type) == 16 ? 1 << 16 : 1 << 12;
@@ -241,7 +241,7 @@ TEST(TextTest, SurvivesTruncationAndDamage) {
     const std::string printed = PrintHloModule(**module);
     ASSERT_EQ(Reprint(printed), printed);
   };
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed)
   constexpr std::string_view kDamage = "(){}[],=\"%-09x_ \n/\xff";
   for (size_t i = 0; i < kCanonical.size() && !HasFailure(); ++i) {
     check(kCanonical.substr(0, i));
