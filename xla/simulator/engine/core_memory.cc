@@ -38,7 +38,7 @@ inline uint64_t ReadElement(const uint8_t* from, int bytes) {
   return bytes == 1 ? *from : ReadAs<uint64_t>(from);
 }
 
-// Shared addresses are 32 bits wide, and wrap.
+// Shared and local addresses are 32 bits wide, and wrap.
 uint64_t Address(Space space, uint64_t base, int64_t offset) {
   const bool narrow = space == Space::kShared || space == Space::kLocal;
   return (base + offset) & LowBits(narrow ? 32 : 64);
