@@ -64,7 +64,14 @@ class MathEmitter {
       }
     }
     const llvm::StringRef function = LibraryName(name);
-    return function.empty() ? nullptr : CallLibrary(function, operands);
+    if (function.empty()) return nullptr;
+    Value* result = CallLibrary(function, operands);
+    if (nvidia_ || (name != "expm1" && name != "log1p")) return result;
+    // ocml gives +0 for -0, and for the smallest negative number.
+    Value* is_tiny =
+        b_.CreateFCmpOLT(b_.CreateUnaryIntrinsic(intrinsic::fabs, x),
+                         llvm::ConstantFP::get(x->getType(), 0x1p-60));
+    return b_.CreateSelect(is_tiny, x, result);
   }
 
  private:
