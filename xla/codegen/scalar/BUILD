@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 xla_library(
     name = "scalar",
@@ -17,5 +17,18 @@ xla_library(
         "//third_party/llvm:mlir",
         "//xla/base",
         "//xla/hlo",
+    ],
+)
+
+xla_test(
+    name = "elementwise_test",
+    srcs = ["elementwise_test.cc"],
+    data = ["//xla/simulator:libraries"],
+    deps = [
+        ":scalar",
+        "//xla/codegen/backend",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/runtime",
     ],
 )
