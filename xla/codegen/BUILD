@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 xla_library(
     name = "kernel_compiler",
@@ -14,5 +14,15 @@ xla_library(
         "//xla/codegen/scalar",
         "//xla/hlo",
         "//xla/target",
+    ],
+)
+
+xla_test(
+    name = "kernel_compiler_test",
+    srcs = ["kernel_compiler_test.cc"],
+    deps = [
+        ":kernel_compiler",
+        "//xla/hlo/text",
+        "//xla/tiling",
     ],
 )
