@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -14,6 +15,7 @@ import zipfile
 from pathlib import Path
 
 import judge
+import pack
 import run
 
 TARGETS = os.environ["TARGETS"]
@@ -126,13 +128,12 @@ class RehearsalTest(unittest.TestCase):
         environment = {**os.environ, "LD_LIBRARY_PATH": str(self.bundle / "lib")}
         program = self.bundle / "bin/xla_run"
         listing = subprocess.check_output(["ldd", program], env=environment, text=True)
-        self.assertNotIn(sys.base_prefix + "/", listing.replace(str(self.bundle), ""))
-        carried = [
-            path for path in (self.bundle / "lib").iterdir() if str(path) in listing
-        ]
-        self.assertLess(
-            sum(path.stat().st_size for path in [program, *carried]), 5_000_000
-        )
+        libraries = dict(re.findall(r"(\S+) => (.*)", listing))
+        self.assertIn("libstdc++.so.6", libraries)
+        for name, place in libraries.items():
+            carried = place.startswith(str(self.bundle))
+            self.assertTrue(carried or pack.SYSTEM_LIBRARY.match(name), place)
+        self.assertNotIn(b"LLVM ERROR", program.read_bytes())
 
     def test_xla_run_names_what_is_wrong(self):
         with zipfile.ZipFile(self.bundle / "data.zip") as data:

@@ -46,8 +46,7 @@ absl::StatusOr<std::unique_ptr<Device>> OpenGpuFor(
   }
   return absl::Status(
       first_error.code(),
-      absl::StrFormat("%s\nWith --simulate it runs without a GPU.",
-                      first_error.message()));
+      absl::StrFormat("%s (--simulate needs no GPU)", first_error.message()));
 }
 
 absl::Status PrintCounts(Device& device) {
