@@ -20,6 +20,13 @@ void PinResultLayout(HloModule& module) {
   }
 }
 
+// A pass appends what it adds. This moves each addition before its users.
+void RepairSchedule(HloModule& module) {
+  for (HloComputation* computation : module.computations()) {
+    computation->SetInstructionOrder(computation->PostOrder());
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<HloPass> FindPass(absl::Span<const HloPass> registry,
@@ -40,6 +47,7 @@ absl::StatusOr<bool> RunPasses(absl::Span<const HloPass> passes,
   for (const HloPass& pass : passes) {
     PinResultLayout(module);
     XLA_ASSIGN_OR_RETURN(const bool changed, pass.run(module));
+    if (changed && module.is_scheduled()) RepairSchedule(module);
     any_changed |= changed;
   }
   return any_changed;
