@@ -16,8 +16,8 @@ TEST(Arena, ReusesMemoryOnlyAfterTheLastStep) {
 }
 
 TEST(Arena, LiveBuffersNeverOverlap) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 200; ++round) {
+  for (uint32_t seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
     std::vector<ArenaRequest> requests(1 + random() % 60);
     for (ArenaRequest& request : requests) {
       request.size = 1 + static_cast<int64_t>(random() % 100);
@@ -43,6 +43,7 @@ TEST(Arena, LiveBuffersNeverOverlap) {
 TEST(Arena, PacksManyNestedLifetimesTightly) {
   constexpr int kCount = 50'000;
   std::vector<ArenaRequest> requests;
+  requests.reserve(kCount);
   for (int i = 0; i < kCount; ++i) requests.push_back({256, i, 2 * kCount - i});
   EXPECT_EQ(PackArena(requests, 256).size, int64_t{256} * kCount);
 }

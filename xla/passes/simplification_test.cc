@@ -84,7 +84,7 @@ class Generator {
     for (int64_t i = 0; i < shape.element_count(); ++i) {
       value.SetFromDouble(
           i, OneOf({0.0, -0.0, 1.0, -1.0, 2.0, 0.25, 3.0, -7.0, 0.1, 300.0,
-                    1e-7, kInf, -kInf, kInf - kInf}));
+                    1e-7, kInf, -kInf, std::nan("")}));
     }
     return value;
   }

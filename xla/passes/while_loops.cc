@@ -131,6 +131,7 @@ bool RemoveUnusedState(HloInstruction* loop) {
   }
 
   std::vector<int64_t> new_index;
+  new_index.reserve(kept.size());
   int64_t count = 0;
   for (const bool is_kept : kept) new_index.push_back(is_kept ? count++ : -1);
   HloInstruction* old_init = loop->operand(0);

@@ -93,6 +93,7 @@ class HostDevice {
       }
     }
     std::vector<Literal> operands;
+    operands.reserve(inputs);
     for (int i = 0; i < inputs; ++i) {
       operands.push_back(Read(arguments[i].slice, fusion.operand(i)->shape()));
     }

@@ -33,6 +33,7 @@ bool ComputesNothing(const HloInstruction* instruction) {
 HloInstruction* BroadcastInits(const HloInstruction* reduce) {
   const std::vector<Shape> shapes = reduce->shape().Leaves();
   std::vector<HloInstruction*> results;
+  results.reserve(shapes.size());
   for (int64_t i = 0; i < std::ssize(shapes); ++i) {
     results.push_back(MakeBroadcast(reduce->operand(std::ssize(shapes) + i),
                                     shapes[i].dimensions()));
