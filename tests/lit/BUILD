@@ -1,3 +1,5 @@
+load("@sdk//:backends.bzl", "WITH_CUDA", "WITH_ROCM")
+
 # Every .hlo file beneath this folder is a test, as its RUN lines say.
 sh_test(
     name = "lit",
@@ -18,4 +20,5 @@ sh_test(
         "@sdk//:bin/not",
         "@sdk//:bin/python3",
     ],
+    env = {"BACKENDS": " ".join((["cuda"] if WITH_CUDA else []) + (["rocm"] if WITH_ROCM else []))},
 )

@@ -1,11 +1,7 @@
+load("@sdk//:backends.bzl", "WITH_CUDA")
 load("//tools/build:defs.bzl", "xla_binary", "xla_library")
 
 package(default_visibility = ["//visibility:public"])
-
-SIMULATORS = [
-    "//xla/simulator:libtegula_sim_cuda.so",
-    "//xla/simulator:libtegula_sim_hip.so",
-]
 
 xla_library(
     name = "compiler_input",
@@ -17,6 +13,7 @@ xla_library(
         "device_flags.h",
         "module_input.h",
     ],
+    local_defines = ["TEGULA_DEFAULT_VENDOR=" + ("kNvidia" if WITH_CUDA else "kAmd")],
     visibility = ["//visibility:private"],
     deps = [
         "//xla/base",
@@ -62,7 +59,7 @@ xla_binary(
 xla_binary(
     name = "run_hlo_module",
     srcs = ["run_hlo_module.cc"],
-    data = SIMULATORS,
+    data = ["//xla/simulator:libraries"],
     deps = [
         ":compiler_input",
         "//xla/base",
@@ -81,7 +78,7 @@ xla_binary(
 xla_binary(
     name = "xla_run",
     srcs = ["xla_run.cc"],
-    data = SIMULATORS,
+    data = ["//xla/simulator:libraries"],
     deps = [
         "//xla/base",
         "//xla/executable",

@@ -46,7 +46,9 @@ absl::StatusOr<std::string> ChipOfTargetConfig(const std::string& path) {
 
 const DeviceDescription& DeviceChoice::DeviceOrDefault() const {
   if (device != nullptr) return *device;
-  return **FindDevice(vendor == Vendor::kAmd ? "gfx942" : "sm_90a");
+  const bool is_amd =
+      vendor.value_or(Vendor::TEGULA_DEFAULT_VENDOR) == Vendor::kAmd;
+  return **FindDevice(is_amd ? "gfx942" : "sm_90a");
 }
 
 absl::StatusOr<const DeviceDescription*> DeviceForChip(

@@ -18,7 +18,7 @@ struct DeviceChoice {
   std::optional<Vendor> vendor;
   const DeviceDescription* device = nullptr;
 
-  // The device, or else sm_90a, or gfx942 for AMD.
+  // The device, or else sm_90a, or gfx942 for AMD or a build without CUDA.
   const DeviceDescription& DeviceOrDefault() const;
 };
 

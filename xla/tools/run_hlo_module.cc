@@ -212,7 +212,7 @@ absl::Status RunOnDevice(const HloModule& module, const DeviceChoice& choice,
   XLA_ASSIGN_OR_RETURN(
       const DeviceDescription* description,
       choice.device ? choice.device : DeviceForChip(device->target()));
-  absl::PrintF("device: %s (%s)\n", device->name(), description->target);
+  absl::PrintF("device: %s\ntarget: %s\n", device->name(), description->target);
   XLA_ASSIGN_OR_RETURN(const Executable executable,
                        Compile(*module.Clone(), *description));
   PrintKernels(executable);
