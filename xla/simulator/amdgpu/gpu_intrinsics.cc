@@ -8,7 +8,6 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "xla/simulator/amdgpu/translator.h"
-#include "xla/simulator/engine/global_memory.h"
 
 namespace xla::sim::amdgpu {
 namespace {
@@ -163,29 +162,25 @@ Register TrigPreop(Builder& b, Register x, Register segment) {
 
 }  // namespace
 
-// Builds, in local memory, the fields that hold the launch's sizes: of the
-// implicit arguments of code objects from version 5, or of the dispatch packet.
-Registers Translator::LaunchSizes(bool implicit_arguments) {
-  const int64_t base = b_.AllocateLocal(24, 8);
-  auto store = [&](int offset, int bits, Register value) {
-    b_.Emit({.opcode = Opcode::kStore,
-             .operation = {.type = Unsigned(bits)},
-             .space = Space::kLocal,
-             .in = {b_.Constant(base + offset), value}});
-  };
+// The launch's sizes are among the implicit arguments of code objects from
+// version 5 on. Returns nothing if the load is of something else.
+std::optional<Registers> Translator::LoadImplicitArgument(
+    const llvm::LoadInst& load) {
+  const llvm::Value* pointer = load.getPointerOperand();
+  llvm::APInt offset(layout_.getIndexTypeSizeInBits(pointer->getType()), 0);
+  const auto* base = llvm::dyn_cast<llvm::IntrinsicInst>(
+      pointer->stripAndAccumulateConstantOffsets(layout_, offset, true));
+  if (!base || base->getIntrinsicID() != Id::amdgcn_implicitarg_ptr)
+    return std::nullopt;
   for (int axis = 0; axis < 3; ++axis) {
-    const Register block = b_.ReadSpecial(Special::kBlockSize, axis);
-    const Register grid = b_.ReadSpecial(Special::kGridSize, axis);
-    if (implicit_arguments) {
-      store(4 * axis, 32, grid);
-      store(12 + 2 * axis, 16, block);
-      store(18 + 2 * axis, 16, b_.Constant(0));
-    } else {
-      store(4 + 2 * axis, 16, block);
-      store(12 + 4 * axis, 32, b_.Compute(Op::kMul, kU32, {grid, block}));
+    if (offset == 4 * axis && load.getType()->isIntegerTy(32)) {
+      return Registers{b_.ReadSpecial(Special::kGridSize, axis)};
+    }
+    if (offset == 12 + 2 * axis && load.getType()->isIntegerTy(16)) {
+      return Registers{b_.ReadSpecial(Special::kBlockSize, axis)};
     }
   }
-  return {b_.Constant(WindowBase(Space::kLocal) + base)};
+  return Refuse("this implicit argument");
 }
 
 Registers Translator::Permute(const llvm::Value* value, Register lane,
@@ -273,8 +268,8 @@ Registers Translator::GpuIntrinsic(const llvm::IntrinsicInst& call) {
       return {
           b_.ReadSpecial(Special::kBlockId, id - Id::amdgcn_workgroup_id_x)};
     case Id::amdgcn_implicitarg_ptr:
-    case Id::amdgcn_dispatch_ptr:
-      return LaunchSizes(id == Id::amdgcn_implicitarg_ptr);
+      // Loads from it are translated without it.
+      return {b_.Constant(0)};
     case Id::amdgcn_wavefrontsize:
       return {b_.Constant(b_.program().lanes)};
     case Id::amdgcn_s_barrier:

@@ -102,6 +102,7 @@ Registers Translator::Transfer(Instruction access, llvm::Type* type,
 }
 
 Registers Translator::Load(const llvm::LoadInst& load) {
+  if (auto implicit = LoadImplicitArgument(load)) return *implicit;
   Instruction access = Accessing(Opcode::kLoad, load.getPointerOperand(), {});
   access.atomic = load.isAtomic() || load.isVolatile();
   return Transfer(access, load.getType(), load.getAlign(), {});

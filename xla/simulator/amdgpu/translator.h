@@ -3,7 +3,7 @@
 #define XLA_SIMULATOR_AMDGPU_TRANSLATOR_H_
 
 #include <cstdint>
-#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -98,7 +98,7 @@ class Translator {
 
   // gpu_intrinsics.cc: llvm.amdgcn.*.
   Registers GpuIntrinsic(const llvm::IntrinsicInst& call);
-  Registers LaunchSizes(bool implicit_arguments);
+  std::optional<Registers> LoadImplicitArgument(const llvm::LoadInst& load);
   Registers Permute(const llvm::Value* value, Register lane, Register if_idle);
   Registers Swizzle(const llvm::IntrinsicInst& call);
   Registers DataParallelMove(const llvm::IntrinsicInst& call);

@@ -15,6 +15,8 @@ xla_library(
         "linearize.cc",
         "matrix.cc",
         "operation.cc",
+        "traffic.cc",
+        "traffic.h",
     ],
     hdrs = [
         "access_history.h",

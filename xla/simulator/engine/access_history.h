@@ -7,97 +7,101 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/types/span.h"
+#include "xla/simulator/engine/operation.h"
 
 namespace xla::sim {
 
-// One access, or several that nothing orders.
-struct Access {
-  enum Kind : uint64_t { kNone, kPlain, kAtomic, kCopyInFlight };
-  // How far apart the threads are, if there are several.
-  enum Spread : uint64_t { kOneThread, kLanes, kWarps, kBlocks };
+// One access, or several that nothing orders; 0 is none. The fields are placed
+// so that one comparison recognizes an access by this block before its last
+// barrier.
+using Stamp = uint64_t;
 
-  Kind kind : 2 = kNone;
-  Spread spread : 2 = kOneThread;
-  uint64_t thread : 10 = 0;
-  uint64_t time : 26 = 0;  // The block's clock, which ticks at each barrier.
-  uint64_t block : 24 = 0;
-};
+namespace stamp {
 
-// A thread that is about to access memory.
-struct Accessor {
-  Access::Spread DistanceTo(Access other) const {
-    if (other.block != self.block) return Access::kBlocks;
-    uint32_t difference = other.thread ^ self.thread;
-    if (difference >= lanes) return Access::kWarps;
-    return difference ? Access::kLanes : Access::kOneThread;
-  }
+// The first access's thread. The next field has the bits in which the others'
+// threads differ from it.
+inline constexpr int kThreadBits = 10;
+inline constexpr Stamp kThread = LowBits(kThreadBits);
+inline constexpr Stamp kOtherThreads = kThread << kThreadBits;
+inline constexpr Stamp kAtomic = Stamp{1} << 20;
+// The block's clock starts at 1, and ticks at each barrier.
+inline constexpr int kTimeShift = 21, kTimeBits = 21;
+inline constexpr int kBlockShift = 42, kBlockBits = 20;
+inline constexpr Stamp kOtherBlocks = Stamp{1} << 62;
+inline constexpr Stamp kCopyInFlight = Stamp{1} << 63;
 
-  // Whether no barrier, nor program order, puts `earlier` before this access.
-  bool IsConcurrentWith(Access earlier) const {
-    if (earlier.kind == Access::kNone) return false;
-    switch (std::max<Access::Spread>(earlier.spread, DistanceTo(earlier))) {
-      case Access::kOneThread:
-        return false;
-      case Access::kLanes:
-        return earlier.time >= warp_barrier_time;
-      case Access::kWarps:
-        return earlier.time >= block_barrier_time;
-      case Access::kBlocks:
-        return true;
-    }
-  }
+}  // namespace stamp
 
-  // Makes `record` stand for this access too.
-  void Join(Access& record) const {
-    Access joined = self;
-    if (IsConcurrentWith(record)) {
-      joined.spread =
-          std::max<Access::Spread>(record.spread, DistanceTo(record));
-      joined.thread = record.thread;
-      joined.block = record.block;
-    }
-    record = joined;
-  }
-
-  Access self;
-  uint32_t lanes;
-  uint32_t block_barrier_time;
-  uint32_t warp_barrier_time;  // Never before the block's.
-};
-
-class AccessHistory {
+// What a warp knows of the order of accesses. A block number or a time too
+// large for its field can hide a race, but never invents one.
+class Observer {
  public:
-  struct Cell {
-    Access write, read;
-  };
+  Observer() = default;
+  Observer(uint64_t block, uint64_t time, uint64_t block_barrier_time,
+           uint64_t warp_barrier_time, int lanes)
+      : block_((block & LowBits(stamp::kBlockBits)) << stamp::kBlockShift),
+        now_(block_ | std::min(time, LowBits(stamp::kTimeBits))
+                          << stamp::kTimeShift),
+        block_barrier_(block_barrier_time << stamp::kTimeShift),
+        warp_barrier_(warp_barrier_time << stamp::kTimeShift),
+        lanes_(lanes) {}
 
-  bool empty() const { return cells_.empty(); }
+  Stamp Now(int thread) const { return now_ | thread; }
 
-  // Forgets all accesses, and covers `bytes` from now on.
-  void Reset(int64_t bytes) {
-    if (bytes == 0) return void(*this = {});
-    cells_.assign(((bytes - 1) >> cell_shift_) + 1, {});
+  // Whether a barrier, or program order, puts `earlier` before `now`.
+  bool Orders(Stamp earlier, Stamp now) const {
+    const uint64_t time = earlier - block_;
+    if (time < block_barrier_) [[likely]]
+      return true;
+    if (earlier == 0) [[likely]]
+      return true;
+    const uint64_t apart =
+        ((earlier ^ now) | earlier >> stamp::kThreadBits) & stamp::kThread;
+    if (apart == 0) return time >> stamp::kBlockShift == 0;
+    return apart < lanes_ && time < warp_barrier_;
   }
 
-  // The cells of an aligned access whose size is a power of two. A cell is as
-  // large as the smallest access so far, so wide accesses stay cheap.
-  absl::Span<Cell> Cells(uint64_t offset, uint32_t bytes) {
-    if (bytes >> cell_shift_ == 0) Refine(std::countr_zero(bytes));
-    return {&cells_[offset >> cell_shift_], bytes >> cell_shift_};
+  // A stamp that stands for both accesses.
+  Stamp Join(Stamp earlier, Stamp now) const {
+    if (Orders(earlier, now)) return now;
+    const Stamp difference = earlier ^ now;
+    return earlier | (difference & stamp::kThread) << stamp::kThreadBits |
+           (difference >> stamp::kBlockShift ? stamp::kOtherBlocks : 0);
   }
 
  private:
-  void Refine(int shift) {
-    std::vector<Cell> finer(cells_.size() << (cell_shift_ - shift));
-    for (size_t i = 0; i < finer.size(); ++i) {
-      finer[i] = cells_[i >> (cell_shift_ - shift)];
-    }
-    cells_.swap(finer);
+  Stamp block_ = 0, now_ = 0;
+  uint64_t block_barrier_ = 0, warp_barrier_ = 0, lanes_ = 0;
+};
+
+// A cell covers as many bytes as the smallest access so far, so wide accesses
+// stay cheap.
+class AccessHistory {
+ public:
+  struct Cell {
+    Stamp write = 0, read = 0;
+  };
+
+  Cell* cells() { return cells_.data(); }
+  int cell_shift() const { return cell_shift_; }
+  bool empty() const { return cells_.empty(); }
+  void Clear() { cells_.clear(); }
+
+  // Gets ready for aligned accesses of `bytes`, a power of two, to a memory of
+  // `size` bytes.
+  void Prepare(uint64_t size, uint32_t bytes) {
+    const int shift = std::countr_zero(bytes);
+    if (!empty() && shift >= cell_shift_) return;
+    const int refinement = empty() ? 0 : cell_shift_ - shift;
     cell_shift_ = shift;
+    cells_.resize((size + bytes - 1) >> shift);
+    for (size_t i = cells_.size(); refinement > 0 && i-- > 0;) {
+      cells_[i] = cells_[i >> refinement];
+    }
   }
 
-  int cell_shift_ = 4;
+ private:
+  int cell_shift_ = 0;
   std::vector<Cell> cells_;
 };
 

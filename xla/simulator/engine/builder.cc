@@ -16,11 +16,30 @@ Builder::Builder(std::string name, int lanes) : blocks_(1) {
   program_.lanes = lanes;
 }
 
+// Compilers do pack an undefined half beside a good one, so even an unset
+// register must have no bits above its width.
+void Builder::PoisonUnsetRegisters() {
+  std::vector<Instruction>& code = program_.code;
+  std::vector<Instruction> moves;
+  for (Register r : FindUnsetRegisters(code, register_bits_.size())) {
+    if (register_bits_[r] == 0) continue;
+    moves.push_back(
+        {.out = {r}, .in = {Constant(kPoison & LowBits(register_bits_[r]))}});
+  }
+  for (Instruction& instruction : code) {
+    if (instruction.opcode == Opcode::kJump)
+      instruction.immediate += moves.size();
+  }
+  code.insert(code.begin(), moves.begin(), moves.end());
+}
+
 Program Builder::Finish() && {
   guard_ = kNoRegister;
   if (!BlockEnded()) Emit({.opcode = Opcode::kExit});
   program_.code = Linearize(std::move(blocks_));
-  program_.register_count = CompactRegisters(program_.code, register_count_);
+  PoisonUnsetRegisters();
+  program_.register_count =
+      CompactRegisters(program_.code, register_bits_.size());
   program_.static_shared_bytes =
       RoundUp(program_.static_shared_bytes, dynamic_shared_alignment_);
   program_.swaps_words = absl::c_any_of(program_.code, [](const auto& step) {
@@ -56,6 +75,11 @@ void Builder::StartBlock(int block) {
   guard_ = just_computed_ = kNoRegister;
   if (!BlockEnded()) Jump(block);
   block_ = block;
+}
+
+Register Builder::NewRegister(int bits) {
+  register_bits_.push_back(bits);
+  return register_bits_.size() - 1;
 }
 
 Register Builder::Intern(const std::vector<uint64_t>& lanes) {
@@ -95,6 +119,10 @@ void Builder::Append(Instruction instruction) {
 void Builder::Emit(Instruction instruction) {
   instruction.guard = guard_;
   instruction.guard_negated = guard_negated_;
+  instruction.uniform_address =
+      instruction.space == Space::kParameter && instruction.in[0] < 0 &&
+      instruction.in[0] ==
+          Constant(program_.constants[~instruction.in[0] * program_.lanes]);
   const bool jumps = instruction.opcode == Opcode::kJump;
   Append(std::move(instruction));
   if (jumps && guard_ != kNoRegister) StartBlock(NewBlock());

@@ -32,7 +32,8 @@ class Builder {
   void StartBlock(int block);
   void Jump(int block) { Emit({.opcode = Opcode::kJump, .immediate = block}); }
 
-  Register NewRegister() { return register_count_++; }
+  // With a width, the register holds poison until it is set.
+  Register NewRegister(int bits = 0);
   Register Constant(uint64_t value);
   Register FloatConstant(Type type, double value);
   Register PerLane(absl::FunctionRef<uint64_t(int lane)> value);
@@ -73,13 +74,14 @@ class Builder {
 
  private:
   void Append(Instruction instruction);
+  void PoisonUnsetRegisters();
   bool BlockEnded() const;
   Register Intern(const std::vector<uint64_t>& lanes);
 
   Program program_;
   std::vector<BasicBlock> blocks_;
   int block_ = 0;
-  int register_count_ = 0;
+  std::vector<uint8_t> register_bits_;
   absl::flat_hash_map<std::vector<uint64_t>, Register> constants_;
   absl::flat_hash_map<std::string, int> matrix_forms_;
   int64_t dynamic_shared_alignment_ = 1;

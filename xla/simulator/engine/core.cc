@@ -64,14 +64,14 @@ Core::Core(const Launch& launch, GlobalMemory& memory,
 
 bool Core::RunBlock(uint64_t block) {
   block_ = block;
-  clock_ = barrier_time_ = 0;
-  memory_.BeginBlock(block);
+  clock_ = barrier_time_ = 1;
+  memory_.BeginBlock();
   absl::InlinedVector<Warp*, 32> order;
   for (Warp& warp : warps_) {
     warp.state = Warp::kRunning;
     warp.living_lanes = warp.all_lanes;
     warp.paths = {{0, warp.all_lanes}};
-    warp.barrier_time = 0;
+    warp.barrier_time = barrier_time_;
     warp.copies.clear();
     warp.committed_groups = 0;
     order.push_back(&warp);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,13 +36,13 @@ class alignas(64) Core {
     uint64_t lanes;
   };
 
-  // One lane's part of a cp.async.
+  // A cp.async that is in flight.
   struct Copy {
     const Instruction* instruction;
-    uint64_t address;
+    uint64_t lanes;
     int64_t group;
-    int lane;
-    uint8_t data[16];
+    uint64_t addresses[kMaxLanes] = {};
+    uint64_t data[2][kMaxLanes] = {};
   };
 
   struct Warp {
@@ -52,8 +53,8 @@ class alignas(64) Core {
     uint64_t all_lanes, living_lanes;
     std::vector<Path> paths;  // The hindmost is last.
     uint64_t* registers;
-    uint32_t barrier_time;
-    std::vector<Copy> copies;  // In flight, oldest first.
+    uint64_t barrier_time;
+    std::deque<Copy> copies;  // Oldest first.
     int64_t committed_groups;
   };
 
@@ -77,8 +78,14 @@ class alignas(64) Core {
   bool Store(const Instruction& instruction, uint64_t lanes);
   bool Atomic(const Instruction& instruction, uint64_t lanes);
   bool LoadMatrix(const Instruction& instruction, uint64_t lanes);
-  bool StartCopies(const Instruction& instruction, uint64_t lanes);
+  bool StartCopy(const Instruction& instruction, uint64_t lanes);
+  bool ReadPartOfCopy(Copy& copy, int lane, uint64_t count);
   bool LandCopies(int64_t groups_left);
+  bool Access(const Instruction& instruction, Request request);
+  // Accesses the instruction's own address, with `data_` as the data.
+  bool AccessOperand(const Instruction& instruction, Intent intent,
+                     uint32_t bytes, uint64_t lanes,
+                     const Request::Update* update = nullptr);
 
   const uint64_t* Input(Register r) const {
     return r < 0 ? &program_.constants[~r * width_] : Output(r);
@@ -94,10 +101,11 @@ class alignas(64) Core {
   CheckedMemory memory_;
   std::vector<uint64_t> registers_;
   std::vector<Warp> warps_;
+  uint64_t data_[4][kMaxLanes] = {};
 
   uint64_t block_ = 0;
   Warp* warp_ = nullptr;  // The one that is running.
-  uint32_t clock_ = 0, barrier_time_ = 0;
+  uint64_t clock_ = 0, barrier_time_ = 0;
   std::optional<Fault> fault_;
 };
 

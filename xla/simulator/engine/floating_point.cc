@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "absl/log/check.h"
 #include "xla/simulator/engine/operation.h"
 
 namespace xla::sim {
@@ -146,107 +147,135 @@ uint64_t Classify(uint64_t bits, Type type) {
 }
 
 // These two order -0 below +0, and return b if either is a NaN.
-double Smaller(double a, double b) {
-  return a == b ? Double(Bits(a) | Bits(b)) : a < b ? a : b;
+template <typename T>
+T Smaller(T a, T b) {
+  return a < b || (a == b && std::signbit(a)) ? a : b;
 }
-double Larger(double a, double b) {
-  return a == b ? Double(Bits(a) & Bits(b)) : a > b ? a : b;
+template <typename T>
+T Larger(T a, T b) {
+  return a > b || (a == b && std::signbit(b)) ? a : b;
 }
 
-// The plain f32 arithmetic that most kernels are made of.
-XLA_SIM_VECTORIZED bool EvaluateF32(Op op, const uint64_t* a, const uint64_t* b,
-                                    const uint64_t* c, uint64_t* __restrict out,
-                                    int n) {
-  auto each = [=](auto lane) __attribute__((always_inline)) {
-    for (int i = 0; i < n; ++i) {
-      float x = lane(Float(a[i]), Float(b[i]), Float(c[i]));
-      out[i] = std::isnan(x) ? 0x7fffffff : std::bit_cast<uint32_t>(x);
-    }
-    return true;
-  };
+// Passes `each` the function of three T that `op` is, if it is one that f32 can
+// do without the help of double.
+template <typename T, typename Each>
+[[gnu::always_inline]] inline bool WithPlainOperation(Op op, Each each) {
   switch (op) {
     case Op::kAdd:
-      return each([](float x, float y, float) { return x + y; });
+      return each([](T x, T y, T) { return x + y; });
     case Op::kSub:
-      return each([](float x, float y, float) { return x - y; });
+      return each([](T x, T y, T) { return x - y; });
     case Op::kMul:
-      return each([](float x, float y, float) { return x * y; });
+      return each([](T x, T y, T) { return x * y; });
     case Op::kMulAdd:
-      return each([](float x, float y, float z) { return std::fma(x, y, z); });
+      return each([](T x, T y, T z) { return std::fma(x, y, z); });
+    case Op::kDiv:
+      return each([](T x, T y, T) { return x / y; });
+    case Op::kMin:
+      return each(
+          [](T x, T y, T) { return std::isnan(y) ? x : Smaller(x, y); });
+    case Op::kMax:
+      return each([](T x, T y, T) { return std::isnan(y) ? x : Larger(x, y); });
+    case Op::kMinOrNan:
+      return each(
+          [](T x, T y, T) { return std::isnan(x) ? x : Smaller(x, y); });
+    case Op::kMaxOrNan:
+      return each([](T x, T y, T) { return std::isnan(x) ? x : Larger(x, y); });
+    case Op::kExp2:
+      return each([](T x, T, T) { return std::exp2(x); });
     default:
       return false;
   }
 }
 
+template <typename T>
+uint64_t Holds(uint32_t relations, T x, T y) {
+  const uint32_t relation = x == y  ? kEqual
+                            : x > y ? kGreater
+                            : x < y ? kLess
+                                    : kUnordered;
+  return (relations & relation) != 0;
+}
+
+// A shortcut for what most kernels are made of. Returns whether it applied.
+XLA_SIM_VECTORIZED bool EvaluateF32(const Operation& operation,
+                                    const uint64_t* a, const uint64_t* b,
+                                    const uint64_t* c, uint64_t* __restrict out,
+                                    int n) {
+  if (operation.rounding != Rounding::kNearestEven || operation.saturate)
+    return false;
+  if (operation.from == kF32 && operation.type == kBf16) {
+    for (int i = 0; i < n; ++i) {
+      const uint64_t rounded = (a[i] + 0x7fff + (a[i] >> 16 & 1)) >> 16;
+      out[i] =
+          (std::isnan(Float(a[i])) ? a[i] >> 16 | 0x7fff : rounded) & 0xffff;
+    }
+    return true;
+  }
+  if (operation.type != kF32) return false;
+  if (operation.from == kBf16) {
+    for (int i = 0; i < n; ++i) out[i] = (a[i] & 0xffff) << 16;
+    return true;
+  }
+  if (operation.op == Op::kCompare) {
+    const uint32_t relations = operation.relations;
+    for (int i = 0; i < n; ++i)
+      out[i] = Holds(relations, Float(a[i]), Float(b[i]));
+    return true;
+  }
+  return WithPlainOperation<float>(
+      operation.op, [=](auto lane) __attribute__((always_inline)) {
+        for (int i = 0; i < n; ++i) {
+          const float x = lane(Float(a[i]), Float(b[i]), Float(c[i]));
+          out[i] = std::isnan(x) ? 0x7fffffff : std::bit_cast<uint32_t>(x);
+        }
+        return true;
+      });
+}
+
 // Replaces x by the result. It runs in the host's current rounding mode.
-XLA_SIM_VECTORIZED void Compute(const Operation& operation,
+XLA_SIM_VECTORIZED bool Compute(const Operation& operation,
                                 double* __restrict x, const double* y,
                                 const double* z, int n) {
   // The sign of a fresh NaN would depend on the host.
   auto each = [=](auto lane) __attribute__((always_inline)) {
     for (int i = 0; i < n; ++i) {
-      double result = lane(x[i], i);
+      const double result = lane(x[i], y[i], z[i]);
       x[i] = std::isnan(result) ? kNan : result;
     }
+    return true;
   };
+  if (operation.op == Op::kMulAdd && operation.type != kF64 &&
+      operation.rounding == Rounding::kNearestEven) {
+    return each(
+        [](double a, double b, double c) { return MulAddToOdd(a, b, c); });
+  }
   switch (operation.op) {
-    case Op::kAdd:
-      return each([=](double v, int i) { return v + y[i]; });
-    case Op::kSub:
-      return each([=](double v, int i) { return v - y[i]; });
-    case Op::kMul:
-      return each([=](double v, int i) { return v * y[i]; });
-    case Op::kMulAdd:
-      if (operation.type != kF64 &&
-          operation.rounding == Rounding::kNearestEven) {
-        return each(
-            [=](double v, int i) { return MulAddToOdd(v, y[i], z[i]); });
-      }
-      return each([=](double v, int i) { return std::fma(v, y[i], z[i]); });
-    case Op::kDiv:
-      return each([=](double v, int i) { return v / y[i]; });
     case Op::kRem:
-      return each([=](double v, int i) { return std::fmod(v, y[i]); });
-    case Op::kMin:
-      return each([=](double v, int i) {
-        return std::isnan(y[i]) ? v : Smaller(v, y[i]);
-      });
-    case Op::kMax:
-      return each([=](double v, int i) {
-        return std::isnan(y[i]) ? v : Larger(v, y[i]);
-      });
-    case Op::kMinOrNan:
-      return each([=](double v, int i) {
-        return std::isnan(v) ? v : Smaller(v, y[i]);
-      });
-    case Op::kMaxOrNan:
-      return each(
-          [=](double v, int i) { return std::isnan(v) ? v : Larger(v, y[i]); });
+      return each([](double a, double b, auto&) { return std::fmod(a, b); });
     case Op::kSqrt:
-      return each([](double v, int) { return std::sqrt(v); });
+      return each([](double a, auto&...) { return std::sqrt(a); });
     case Op::kRsqrt:
-      return each([](double v, int) { return 1 / std::sqrt(v); });
-    case Op::kExp2:
-      return each([](double v, int) { return std::exp2(v); });
+      return each([](double a, auto&...) { return 1 / std::sqrt(a); });
     case Op::kLog2:
-      return each([](double v, int) { return std::log2(v); });
+      return each([](double a, auto&...) { return std::log2(a); });
     case Op::kSin:
-      return each([](double v, int) { return std::sin(v); });
+      return each([](double a, auto&...) { return std::sin(a); });
     case Op::kCos:
-      return each([](double v, int) { return std::cos(v); });
+      return each([](double a, auto&...) { return std::cos(a); });
     case Op::kTanh:
-      return each([](double v, int) { return std::tanh(v); });
+      return each([](double a, auto&...) { return std::tanh(a); });
     case Op::kLdexp:
-      return each([=](double v, int i) {
-        return std::ldexp(v, static_cast<int>(y[i]));
+      return each([](double a, double b, auto&) {
+        return std::ldexp(a, static_cast<int>(b));
       });
     case Op::kFraction:
-      return each([](double v, int) {
+      return each([](double a, auto&...) {
         int exponent;
-        return std::frexp(v, &exponent);
+        return std::frexp(a, &exponent);
       });
     default:
-      __builtin_unreachable();
+      return WithPlainOperation<double>(operation.op, each);
   }
 }
 
@@ -255,24 +284,14 @@ XLA_SIM_VECTORIZED void Compute(const Operation& operation,
 void ComputeRounded(const Operation& operation, double* x, const double* y,
                     const double* z, int n) {
   const Rounding rounding = operation.rounding;
-  if (rounding == Rounding::kNearestEven) return Compute(operation, x, y, z, n);
-  std::fesetround(rounding == Rounding::kZero   ? FE_TOWARDZERO
-                  : rounding == Rounding::kDown ? FE_DOWNWARD
-                                                : FE_UPWARD);
-  Compute(operation, x, y, z, n);
-  std::fesetround(FE_TONEAREST);
-}
-
-XLA_SIM_VECTORIZED void Compare(uint64_t relations, const double* x,
-                                const double* y, uint64_t* __restrict out,
-                                int n) {
-  for (int i = 0; i < n; ++i) {
-    uint64_t relation = x[i] == y[i]  ? kEqual
-                        : x[i] > y[i] ? kGreater
-                        : x[i] < y[i] ? kLess
-                                      : kUnordered;
-    out[i] = (relations & relation) != 0;
+  const bool directed = rounding != Rounding::kNearestEven;
+  if (directed) {
+    std::fesetround(rounding == Rounding::kZero   ? FE_TOWARDZERO
+                    : rounding == Rounding::kDown ? FE_DOWNWARD
+                                                  : FE_UPWARD);
   }
+  CHECK(Compute(operation, x, y, z, n));
+  if (directed) std::fesetround(FE_TONEAREST);
 }
 
 XLA_SIM_VECTORIZED void FlushSubnormals(Type type, const uint64_t* in,
@@ -286,48 +305,20 @@ int OperandCount(Op op) {
   return op >= Op::kCompare && op <= Op::kMaxOrNan ? 2 : 1;
 }
 
-}  // namespace
-
-void Decode(Type type, const uint64_t* in, int shift, double* out, int lanes) {
-  if (type.is_float()) return DecodeFloat(type, in, shift, out, lanes);
-  const uint64_t sign = type.is_signed() ? type.sign_bit() : 0;
-  for (int i = 0; i < lanes; ++i) {
-    uint64_t value = in[i] >> shift & LowBits(type.bits);
-    out[i] = static_cast<int64_t>((value ^ sign) - sign);
-  }
-}
-
-void Encode(Type type, Rounding rounding, const double* in, uint64_t* out,
-            int lanes) {
-  if (type != kF64) return EncodeNarrow(type, rounding, in, out, lanes);
-  std::transform(in, in + lanes, out, Bits);
-}
-
-void EvaluateFloat(const Operation& operation, const uint64_t* a,
-                   const uint64_t* b, const uint64_t* c, uint64_t* out,
-                   int lanes) {
-  const Op op = operation.op;
+void EvaluateAsDouble(const Operation& operation, Type from,
+                      const uint64_t* const* in, uint64_t* out, int lanes) {
   const Type type = operation.type;
-  if (type == kF32 && operation.rounding == Rounding::kNearestEven &&
-      !operation.flush_subnormals && !operation.saturate &&
-      EvaluateF32(op, a, b, c, out, lanes)) {
-    return;
-  }
-  // A conversion flushes only its f32 side.
-  auto flushes = [&](Type side) {
-    return operation.flush_subnormals && (op != Op::kConvert || side == kF32);
-  };
-  const Type from = op == Op::kConvert ? operation.from : type;
-  const uint64_t* operands[] = {a, b, c};
+  const uint64_t *a = in[0], *b = in[1];
+  const int count = OperandCount(operation.op);
   double values[3][kMaxLanes];
-  for (int k = 0; k < OperandCount(op); ++k) {
-    if (flushes(from)) FlushSubnormals(from, operands[k], out, lanes);
-    Decode(from, flushes(from) ? out : operands[k], 0, values[k], lanes);
-  }
+  for (int k = 0; k < count; ++k) Decode(from, in[k], 0, values[k], lanes);
+  for (int k = count; k < 3; ++k) std::fill_n(values[k], lanes, 0);
   auto& [x, y, z] = values;
-  switch (op) {
+  switch (operation.op) {
     case Op::kCompare:
-      return Compare(operation.relations, x, y, out, lanes);
+      for (int i = 0; i < lanes; ++i)
+        out[i] = Holds(operation.relations, x[i], y[i]);
+      return;
     case Op::kClassify:
       for (int i = 0; i < lanes; ++i) out[i] = Classify(a[i], type);
       return;
@@ -365,7 +356,46 @@ void EvaluateFloat(const Operation& operation, const uint64_t* a,
     for (int i = 0; i < lanes; ++i) x[i] = x[i] > 0 ? std::min(x[i], 1.0) : 0;
   }
   Encode(type, operation.rounding, x, out, lanes);
-  if (flushes(type)) FlushSubnormals(type, out, out, lanes);
+}
+
+}  // namespace
+
+void Decode(Type type, const uint64_t* in, int shift, double* out, int lanes) {
+  if (type.is_float()) return DecodeFloat(type, in, shift, out, lanes);
+  const uint64_t sign = type.is_signed() ? type.sign_bit() : 0;
+  for (int i = 0; i < lanes; ++i) {
+    uint64_t value = in[i] >> shift & LowBits(type.bits);
+    out[i] = static_cast<int64_t>((value ^ sign) - sign);
+  }
+}
+
+void Encode(Type type, Rounding rounding, const double* in, uint64_t* out,
+            int lanes) {
+  if (type != kF64) return EncodeNarrow(type, rounding, in, out, lanes);
+  std::transform(in, in + lanes, out, Bits);
+}
+
+void EvaluateFloat(const Operation& operation, const uint64_t* a,
+                   const uint64_t* b, const uint64_t* c, uint64_t* out,
+                   int lanes) {
+  const Op op = operation.op;
+  // A conversion flushes only its f32 side.
+  auto flushes = [&](Type side) {
+    return operation.flush_subnormals && (op != Op::kConvert || side == kF32);
+  };
+  const Type from = op == Op::kConvert ? operation.from : operation.type;
+  const uint64_t* in[] = {a, b, c};
+  uint64_t flushed[3][kMaxLanes];
+  for (int k = 0; flushes(from) && k < OperandCount(op); ++k) {
+    FlushSubnormals(from, in[k], flushed[k], lanes);
+    in[k] = flushed[k];
+  }
+  if (!EvaluateF32(operation, in[0], in[1], in[2], out, lanes)) {
+    EvaluateAsDouble(operation, from, in, out, lanes);
+  }
+  if (flushes(operation.type) && op != Op::kCompare && op != Op::kExponent) {
+    FlushSubnormals(operation.type, out, out, lanes);
+  }
 }
 
 }  // namespace xla::sim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -161,6 +162,38 @@ std::vector<Instruction> Linearize(std::vector<BasicBlock> blocks) {
       instruction.immediate = start[instruction.immediate];
   }
   return code;
+}
+
+Registers FindUnsetRegisters(std::vector<Instruction>& code,
+                             int register_count) {
+  // A bit for each register that may be unset. Going round a loop only sets
+  // more, so backward jumps need no attention.
+  using Bits = std::vector<uint64_t>;
+  const size_t words = register_count / 64 + 1;
+  Bits unset(words, ~uint64_t{0}), found(words);
+  std::map<int64_t, Bits> at_target;
+  auto merge = [&](const Bits& from, Bits& into) {
+    into.resize(words);
+    for (size_t i = 0; i < words; ++i) into[i] |= from[i];
+  };
+  for (int64_t pc = 0; pc < std::ssize(code); ++pc) {
+    if (auto node = at_target.extract(pc)) merge(node.mapped(), unset);
+    Instruction& instruction = code[pc];
+    const bool always = instruction.guard == kNoRegister;
+    ForEachRegister(instruction, [&](Register r, bool written) {
+      const uint64_t bit = uint64_t{1} << r % 64;
+      if (!written) found[r / 64] |= unset[r / 64] & bit;
+      if (written && always) unset[r / 64] &= ~bit;
+    });
+    if (IsJump(instruction) && instruction.immediate > pc)
+      merge(unset, at_target[instruction.immediate]);
+    if (always && instruction.opcode >= Opcode::kJump) unset.assign(words, 0);
+  }
+  Registers registers;
+  for (Register r = 0; r < register_count; ++r) {
+    if (found[r / 64] >> r % 64 & 1) registers.push_back(r);
+  }
+  return registers;
 }
 
 int CompactRegisters(std::vector<Instruction>& code, int register_count) {

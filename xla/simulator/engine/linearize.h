@@ -16,6 +16,10 @@ using BasicBlock = std::vector<Instruction>;
 // its hindmost lanes therefore reconverges as early as it can.
 std::vector<Instruction> Linearize(std::vector<BasicBlock> blocks);
 
+// The registers that some path reads before it has set them, in order.
+Registers FindUnsetRegisters(std::vector<Instruction>& code,
+                             int register_count);
+
 // Renumbers registers so that those which are never live together share a
 // number, which keeps a warp in the host's cache. Returns how many remain.
 int CompactRegisters(std::vector<Instruction>& code, int register_count);

@@ -73,8 +73,9 @@ struct Instruction {
   Operation operation;
   Space space = Space::kGeneric;
   Special special = Special::kThreadId;
-  bool atomic = false;      // For kLoad and kStore.
-  bool transposed = false;  // For kLoadMatrix.
+  bool atomic = false;           // For kLoad and kStore.
+  bool uniform_address = false;  // For kLoad: every lane has the same one.
+  bool transposed = false;       // For kLoadMatrix.
   // Only lanes in which the guard differs from `guard_negated` take part.
   bool guard_negated = false;
   Register guard = kNoRegister;

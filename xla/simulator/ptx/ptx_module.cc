@@ -117,7 +117,8 @@ absl::Status Translator::Declare(const Variable& variable) {
   Scope& scope = frames_.back().scopes.back();
   if (variable.space == "reg") {
     auto add = [&](std::string name) {
-      scope[name] = {Symbol::kRegister, builder_.NewRegister(),
+      scope[name] = {Symbol::kRegister,
+                     builder_.NewRegister(variable.type.bits()),
                      variable.type.bits()};
     };
     if (variable.numbered == 0) add(std::string(variable.name));
@@ -269,7 +270,7 @@ absl::Status Translator::TranslateInstruction(const Statement& statement) {
 }
 
 absl::StatusOr<Program> Translator::Translate(const Function& kernel) && {
-  module_scope_["%carry"] = {Symbol::kRegister, builder_.NewRegister(), 1};
+  module_scope_["%carry"] = {Symbol::kRegister, builder_.NewRegister(1), 1};
   Scope parameters;
   for (const Variable& parameter : kernel.parameters) {
     if (builder_.program().parameter_bytes + parameter.bytes() > 32764) {
