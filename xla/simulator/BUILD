@@ -90,6 +90,7 @@ xla_library(
 
 xla_test(
     name = "simulator_test",
+    size = "small",
     srcs = [
         "checks_test.cc",
         "compiled_test.h",

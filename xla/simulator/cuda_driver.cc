@@ -109,6 +109,8 @@ CUresult GetText(CUresult error, const char* ResultText::* field,
 
 }  // namespace
 
+// cuda.h names its parameters in another style.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
@@ -336,4 +338,5 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
 }
 
 }  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 }  // namespace xla::sim

@@ -1,6 +1,7 @@
 #include "xla/simulator/device.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -86,7 +87,7 @@ Result Device::Unknown(std::string_view kind) {
 }
 
 Handle Device::NewHandle() {
-  return reinterpret_cast<Handle>(kFirstHandle + handles_made_++);
+  return std::bit_cast<Handle>(kFirstHandle + handles_made_++);
 }
 
 Result Device::Initialize(unsigned flags) {

@@ -49,6 +49,9 @@ class PtxTest : public testing::Test {
 TEST_F(PtxTest, EdgesOfTheInstructionSet) {
   const std::pair<const char*, uint32_t> cases[] = {
       {"not.b64 %d, 0; mov.b32 %r, {%h, 1};", 0x0001fffd},
+      {".local .b32 a[4]; mov.b32 %u, -8; st.local.u32 [%u+12], 3;"
+       "ld.local.u32 %r, [a+4];",
+       3},
       {"shl.b32 %r, 1, 32;", 0},
       {"shr.s32 %r, -8, 200;", 0xffffffff},
       {"div.s32 %r, 0x80000000, -1;", 0x80000000},

@@ -23,7 +23,7 @@ constexpr unsigned kCases = 4096;
 
 // Edge values and ordinary ones of every type, in the low bits of a pattern.
 std::vector<U64> MakeOperands() {
-  std::mt19937_64 random;
+  std::mt19937_64 random;  // NOLINT(bugprone-random-generator-seed)
   std::vector<double> edges = {0,     0.5,   1,    1.5,      2.5, 3,
                                65504, 65520, 1e22, HUGE_VAL, NAN};
   for (int exponent :
@@ -72,7 +72,7 @@ bool IsClose(U64 bits, long double exact) {
 class ScalarTest : public CompiledTest {
  protected:
   void Check(const std::string& name,
-             absl::FunctionRef<bool(U64, U64, U64, U64 result)> is_right) {
+             absl::FunctionRef<bool(const U64* in, U64 result)> is_right) {
     static const std::vector<U64> operands = MakeOperands();
     const uint64_t out = gpu().Allocate(kCases * sizeof(U64));
     ASSERT_EQ(gpu().Run("case_" + name, {.grid = {kCases / 128, 1}},
@@ -80,7 +80,7 @@ class ScalarTest : public CompiledTest {
               "");
     const U64* in = operands.data();
     for (U64 result : gpu().Download<U64>(out, kCases)) {
-      ASSERT_TRUE(is_right(in[0], in[1], in[2], result))
+      ASSERT_TRUE(is_right(in, result))
           << name << std::hex << " of " << in[0] << ", " << in[1] << ", "
           << in[2] << " gave " << result;
       in += 3;
@@ -88,9 +88,10 @@ class ScalarTest : public CompiledTest {
   }
 };
 
-#define CHECK_EXACT(name, expression)                \
-  Check(#name, [](U64 a, U64 b, U64 c, U64 result) { \
-    return result == static_cast<U64>(expression);   \
+#define CHECK_EXACT(name, expression)                           \
+  Check(#name, [](const U64* in, U64 result) {                  \
+    [[maybe_unused]] const U64 a = in[0], b = in[1], c = in[2]; \
+    return result == static_cast<U64>(expression);              \
   });
 
 TEST_P(ScalarTest, Expressions){SCALAR_CASES(CHECK_EXACT)}
@@ -104,9 +105,10 @@ TEST_P(ScalarTest, CudaIntrinsics) {
 
 // libdevice and ocml depend on the finest details of the instructions they use.
 TEST_P(ScalarTest, MathLibrary) {
-#define CHECK_CLOSE(name, type, expression)       \
-  Check(name, [](U64 a, U64 b, U64, U64 result) { \
-    return IsClose<type>(result, expression);     \
+#define CHECK_CLOSE(name, type, expression)          \
+  Check(name, [](const U64* in, U64 result) {        \
+    [[maybe_unused]] const U64 a = in[0], b = in[1]; \
+    return IsClose<type>(result, expression);        \
   });
 #define CHECK_UNARY(f)                      \
   CHECK_CLOSE(#f "_f32", float, f##l(F(a))) \

@@ -96,6 +96,7 @@ std::string TestGpu::Run(const std::string& kernel, const TestLaunch& launch,
   // Triton adds two pointers to scratch memory, which these kernels never use.
   arguments.resize(arguments.size() + 2);
   std::vector<void*> pointers;
+  pointers.reserve(arguments.size());
   for (uint64_t& argument : arguments) pointers.push_back(&argument);
   result =
       Call(is_cuda_ ? "cuLaunchKernel" : "hipModuleLaunchKernel", function,

@@ -50,7 +50,7 @@ uint64_t UploadAs(TestGpu& gpu, const std::vector<float>& values) {
 
 // Returns the error, if there is one. Small integers make every sum exact.
 std::string Multiply(TestGpu& gpu, const Kernel& kernel) {
-  std::minstd_rand random;
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed)
   std::vector<float> a(kM * kK), b(kK * kN), expected(kM * kN);
   for (float& x : a) x = static_cast<int>(random() % 31) - 15;
   for (float& x : b) x = static_cast<int>(random() % 31) - 15;

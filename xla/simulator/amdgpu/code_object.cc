@@ -20,13 +20,13 @@
 namespace xla::sim {
 namespace {
 
-namespace ELF = llvm::ELF;
+namespace elf = llvm::ELF;
 
 constexpr std::pair<std::string_view, unsigned> kMachines[] = {
-    {"gfx90a", ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A},
-    {"gfx942", ELF::EF_AMDGPU_MACH_AMDGCN_GFX942},
-    {"gfx950", ELF::EF_AMDGPU_MACH_AMDGCN_GFX950},
-    {"gfx1100", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100},
+    {"gfx90a", elf::EF_AMDGPU_MACH_AMDGCN_GFX90A},
+    {"gfx942", elf::EF_AMDGPU_MACH_AMDGCN_GFX942},
+    {"gfx950", elf::EF_AMDGPU_MACH_AMDGCN_GFX950},
+    {"gfx1100", elf::EF_AMDGPU_MACH_AMDGCN_GFX1100},
 };
 
 template <typename T>
@@ -40,20 +40,20 @@ T ReadAt(const char* image, uint64_t offset) {
 absl::StatusOr<llvm::StringRef> FindBitcode(const char* image,
                                             std::string_view target) {
   if (std::strncmp(image, "\177ELF\2\1", 6) != 0 ||
-      ReadAt<ELF::Elf64_Ehdr>(image, 0).e_machine != ELF::EM_AMDGPU) {
+      ReadAt<elf::Elf64_Ehdr>(image, 0).e_machine != elf::EM_AMDGPU) {
     return absl::DataLossError("the image is not an AMDGPU code object");
   }
-  const auto header = ReadAt<ELF::Elf64_Ehdr>(image, 0);
+  const auto header = ReadAt<elf::Elf64_Ehdr>(image, 0);
   std::string_view compiled_for = "another chip";
   for (auto [name, machine] : kMachines) {
-    if ((header.e_flags & ELF::EF_AMDGPU_MACH) == machine) compiled_for = name;
+    if ((header.e_flags & elf::EF_AMDGPU_MACH) == machine) compiled_for = name;
   }
   if (compiled_for != target) {
     return absl::FailedPreconditionError(absl::StrCat(
         "a code object for ", compiled_for, " cannot run on ", target));
   }
   auto section = [&](uint64_t index) {
-    return ReadAt<ELF::Elf64_Shdr>(image,
+    return ReadAt<elf::Elf64_Shdr>(image,
                                    header.e_shoff + index * header.e_shentsize);
   };
   for (int i = 0; i < header.e_shnum; ++i) {

@@ -12,7 +12,7 @@
 namespace xla::sim::amdgpu {
 namespace {
 
-namespace Id = llvm::Intrinsic;
+namespace ids = llvm::Intrinsic;
 
 // The first 1201 bits after the binary point of 2 / pi.
 constexpr uint64_t kTwoOverPi[] = {
@@ -25,21 +25,21 @@ constexpr uint64_t kTwoOverPi[] = {
     0x56033046fc7b0000};
 
 struct MfmaForm {
-  Id::ID id;
+  ids::ID id;
   int size;  // Both m and n.
   int k;
   Type type;
 };
 
 constexpr MfmaForm kMfmaForms[] = {
-    {Id::amdgcn_mfma_f32_16x16x16f16, 16, 16, kF16},
-    {Id::amdgcn_mfma_f32_32x32x8f16, 32, 8, kF16},
-    {Id::amdgcn_mfma_f32_16x16x16bf16_1k, 16, 16, kBf16},
-    {Id::amdgcn_mfma_f32_32x32x8bf16_1k, 32, 8, kBf16},
-    {Id::amdgcn_mfma_f32_16x16x4f32, 16, 4, kF32},
-    {Id::amdgcn_mfma_f32_32x32x2f32, 32, 2, kF32},
-    {Id::amdgcn_mfma_f32_16x16x8_xf32, 16, 8, kTf32},
-    {Id::amdgcn_mfma_f32_32x32x4_xf32, 32, 4, kTf32},
+    {ids::amdgcn_mfma_f32_16x16x16f16, 16, 16, kF16},
+    {ids::amdgcn_mfma_f32_32x32x8f16, 32, 8, kF16},
+    {ids::amdgcn_mfma_f32_16x16x16bf16_1k, 16, 16, kBf16},
+    {ids::amdgcn_mfma_f32_32x32x8bf16_1k, 32, 8, kBf16},
+    {ids::amdgcn_mfma_f32_16x16x4f32, 16, 4, kF32},
+    {ids::amdgcn_mfma_f32_32x32x2f32, 32, 2, kF32},
+    {ids::amdgcn_mfma_f32_16x16x8_xf32, 16, 8, kTf32},
+    {ids::amdgcn_mfma_f32_32x32x4_xf32, 32, 4, kTf32},
 };
 
 // Lane l has row l % size of A and that column of B and of C. The groups of
@@ -86,6 +86,8 @@ std::optional<int> DppSource(int control, int lane, int lanes) {
       return row | n;
     case 0x16:  // row_xmask
       return lane ^ n;
+    default:
+      break;
   }
   switch (control) {
     case 0x130:  // wave_shl:1
@@ -104,8 +106,9 @@ std::optional<int> DppSource(int control, int lane, int lanes) {
       return row - 1;
     case 0x143:  // row_bcast:31
       return lane >= 32 ? 31 : -1;
+    default:
+      return std::nullopt;
   }
-  return std::nullopt;
 }
 
 // s_barrier does not wait for memory; a fence or an s_waitcnt before it must.
@@ -115,7 +118,7 @@ bool FollowsUnfencedAccess(const llvm::Instruction& barrier) {
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(before)) return true;
     const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(before);
     if (llvm::isa<llvm::FenceInst>(before) ||
-        (call && call->getIntrinsicID() == Id::amdgcn_s_waitcnt)) {
+        (call && call->getIntrinsicID() == ids::amdgcn_s_waitcnt)) {
       return false;
     }
   }
@@ -170,7 +173,7 @@ std::optional<Registers> Translator::LoadImplicitArgument(
   llvm::APInt offset(layout_.getIndexTypeSizeInBits(pointer->getType()), 0);
   const auto* base = llvm::dyn_cast<llvm::IntrinsicInst>(
       pointer->stripAndAccumulateConstantOffsets(layout_, offset, true));
-  if (!base || base->getIntrinsicID() != Id::amdgcn_implicitarg_ptr)
+  if (!base || base->getIntrinsicID() != ids::amdgcn_implicitarg_ptr)
     return std::nullopt;
   for (int axis = 0; axis < 3; ++axis) {
     if (offset == 4 * axis && load.getType()->isIntegerTy(32)) {
@@ -245,11 +248,11 @@ Registers Translator::MultiplyMatrices(const llvm::IntrinsicInst& call) {
 }
 
 Registers Translator::GpuIntrinsic(const llvm::IntrinsicInst& call) {
-  const Id::ID id = call.getIntrinsicID();
+  const ids::ID id = call.getIntrinsicID();
   auto argument = [&](int i) { return Scalar(call.getArgOperand(i)); };
   auto type = [&] { return ElementType(call.getArgOperand(0)->getType()); };
   // The transcendental unit has no f32 subnormals.
-  auto approximate = [&](Op op, Registers in) -> Registers {
+  auto approximate = [&](Op op, const Registers& in) -> Registers {
     return {b_.Compute(
         {.op = op, .type = type(), .flush_subnormals = type() == kF32}, in)};
   };
@@ -257,76 +260,76 @@ Registers Translator::GpuIntrinsic(const llvm::IntrinsicInst& call) {
     return b_.EmitResult({.opcode = Opcode::kBallot, .in = {predicate}});
   };
   switch (id) {
-    case Id::amdgcn_workitem_id_x:
-    case Id::amdgcn_workitem_id_y:
-    case Id::amdgcn_workitem_id_z:
+    case ids::amdgcn_workitem_id_x:
+    case ids::amdgcn_workitem_id_y:
+    case ids::amdgcn_workitem_id_z:
       return {
-          b_.ReadSpecial(Special::kThreadId, id - Id::amdgcn_workitem_id_x)};
-    case Id::amdgcn_workgroup_id_x:
-    case Id::amdgcn_workgroup_id_y:
-    case Id::amdgcn_workgroup_id_z:
+          b_.ReadSpecial(Special::kThreadId, id - ids::amdgcn_workitem_id_x)};
+    case ids::amdgcn_workgroup_id_x:
+    case ids::amdgcn_workgroup_id_y:
+    case ids::amdgcn_workgroup_id_z:
       return {
-          b_.ReadSpecial(Special::kBlockId, id - Id::amdgcn_workgroup_id_x)};
-    case Id::amdgcn_implicitarg_ptr:
+          b_.ReadSpecial(Special::kBlockId, id - ids::amdgcn_workgroup_id_x)};
+    case ids::amdgcn_implicitarg_ptr:
       // Loads from it are translated without it.
       return {b_.Constant(0)};
-    case Id::amdgcn_wavefrontsize:
+    case ids::amdgcn_wavefrontsize:
       return {b_.Constant(b_.program().lanes)};
-    case Id::amdgcn_s_barrier:
+    case ids::amdgcn_s_barrier:
       b_.Emit({.opcode = Opcode::kBarrier,
                .immediate = FollowsUnfencedAccess(call)});
       return {};
-    case Id::amdgcn_wave_barrier:
+    case ids::amdgcn_wave_barrier:
       b_.Emit({.opcode = Opcode::kWarpBarrier});
       return {};
-    case Id::amdgcn_s_waitcnt:
-    case Id::amdgcn_s_setprio:
-    case Id::amdgcn_sched_barrier:
-    case Id::amdgcn_sched_group_barrier:
-    case Id::amdgcn_iglp_opt:
+    case ids::amdgcn_s_waitcnt:
+    case ids::amdgcn_s_setprio:
+    case ids::amdgcn_sched_barrier:
+    case ids::amdgcn_sched_group_barrier:
+    case ids::amdgcn_iglp_opt:
       return {};
-    case Id::amdgcn_mbcnt_lo:
-    case Id::amdgcn_mbcnt_hi: {
-      const Register below = b_.Extract(b_.PerLane(LowBits),
-                                        id == Id::amdgcn_mbcnt_hi ? 32 : 0, 32);
+    case ids::amdgcn_mbcnt_lo:
+    case ids::amdgcn_mbcnt_hi: {
+      const Register below = b_.Extract(
+          b_.PerLane(LowBits), id == ids::amdgcn_mbcnt_hi ? 32 : 0, 32);
       const Register set = b_.Compute(Op::kAnd, kU32, {argument(0), below});
       return {
           b_.Compute(Op::kAdd, kU32,
                      {b_.Compute(Op::kPopCount, kU32, {set}), argument(1)})};
     }
-    case Id::amdgcn_ballot:
+    case ids::amdgcn_ballot:
       return Repack({ballot(argument(0))}, 64, 0, call.getType());
-    case Id::amdgcn_ds_bpermute:
+    case ids::amdgcn_ds_bpermute:
       return Permute(call.getArgOperand(1), b_.Extract(argument(0), 2, 6),
                      b_.Constant(0));
-    case Id::amdgcn_ds_swizzle:
+    case ids::amdgcn_ds_swizzle:
       return Swizzle(call);
-    case Id::amdgcn_update_dpp:
+    case ids::amdgcn_update_dpp:
       return DataParallelMove(call);
-    case Id::amdgcn_readlane:
+    case ids::amdgcn_readlane:
       return Permute(call.getArgOperand(0), argument(1), kNoRegister);
-    case Id::amdgcn_readfirstlane: {
+    case ids::amdgcn_readfirstlane: {
       const Register reversed =
           b_.Compute(Op::kReverseBits, kU64, {ballot(b_.Constant(1))});
       return Permute(call.getArgOperand(0),
                      b_.Compute(Op::kLeadingZeros, kU64, {reversed}),
                      kNoRegister);
     }
-    case Id::amdgcn_rcp:
+    case ids::amdgcn_rcp:
       return approximate(Op::kDiv, {b_.FloatConstant(type(), 1), argument(0)});
-    case Id::amdgcn_rsq:
+    case ids::amdgcn_rsq:
       return approximate(Op::kRsqrt, {argument(0)});
-    case Id::amdgcn_sqrt:
+    case ids::amdgcn_sqrt:
       return approximate(Op::kSqrt, {argument(0)});
-    case Id::amdgcn_exp2:
+    case ids::amdgcn_exp2:
       return approximate(Op::kExp2, {argument(0)});
-    case Id::amdgcn_log:
+    case ids::amdgcn_log:
       return approximate(Op::kLog2, {argument(0)});
-    case Id::amdgcn_class:
+    case ids::amdgcn_class:
       return {b_.IsInClass(type(), argument(0), argument(1))};
-    case Id::amdgcn_trig_preop:
+    case ids::amdgcn_trig_preop:
       return {TrigPreop(b_, argument(0), argument(1))};
-    case Id::amdgcn_fmed3:
+    case ids::amdgcn_fmed3:
       return {Median(b_, type(), argument(0), argument(1), argument(2))};
     default:
       return MultiplyMatrices(call);

@@ -9,43 +9,43 @@
 namespace xla::sim::amdgpu {
 namespace {
 
-namespace Id = llvm::Intrinsic;
+namespace ids = llvm::Intrinsic;
 
 struct Direct {
-  Id::ID id;
+  ids::ID id;
   Op op;
   bool is_signed = false;
 };
 
 constexpr Direct kElementwise[] = {
-    {Id::fma, Op::kMulAdd},        {Id::fmuladd, Op::kMulAdd},
-    {Id::sqrt, Op::kSqrt},         {Id::exp2, Op::kExp2},
-    {Id::log2, Op::kLog2},         {Id::sin, Op::kSin},
-    {Id::cos, Op::kCos},           {Id::minnum, Op::kMin},
-    {Id::maxnum, Op::kMax},        {Id::minimumnum, Op::kMin},
-    {Id::maximumnum, Op::kMax},    {Id::minimum, Op::kMinOrNan},
-    {Id::maximum, Op::kMaxOrNan},  {Id::umin, Op::kMin},
-    {Id::umax, Op::kMax},          {Id::smin, Op::kMin, true},
-    {Id::smax, Op::kMax, true},    {Id::ctpop, Op::kPopCount},
-    {Id::ctlz, Op::kLeadingZeros}, {Id::bitreverse, Op::kReverseBits},
+    {ids::fma, Op::kMulAdd},        {ids::fmuladd, Op::kMulAdd},
+    {ids::sqrt, Op::kSqrt},         {ids::exp2, Op::kExp2},
+    {ids::log2, Op::kLog2},         {ids::sin, Op::kSin},
+    {ids::cos, Op::kCos},           {ids::minnum, Op::kMin},
+    {ids::maxnum, Op::kMax},        {ids::minimumnum, Op::kMin},
+    {ids::maximumnum, Op::kMax},    {ids::minimum, Op::kMinOrNan},
+    {ids::maximum, Op::kMaxOrNan},  {ids::umin, Op::kMin},
+    {ids::umax, Op::kMax},          {ids::smin, Op::kMin, true},
+    {ids::smax, Op::kMax, true},    {ids::ctpop, Op::kPopCount},
+    {ids::ctlz, Op::kLeadingZeros}, {ids::bitreverse, Op::kReverseBits},
 };
 
 constexpr Direct kReductions[] = {
-    {Id::vector_reduce_add, Op::kAdd},
-    {Id::vector_reduce_fadd, Op::kAdd},
-    {Id::vector_reduce_mul, Op::kMul},
-    {Id::vector_reduce_fmul, Op::kMul},
-    {Id::vector_reduce_and, Op::kAnd},
-    {Id::vector_reduce_or, Op::kOr},
-    {Id::vector_reduce_xor, Op::kXor},
-    {Id::vector_reduce_umin, Op::kMin},
-    {Id::vector_reduce_umax, Op::kMax},
-    {Id::vector_reduce_smin, Op::kMin, true},
-    {Id::vector_reduce_smax, Op::kMax, true},
-    {Id::vector_reduce_fmin, Op::kMin},
-    {Id::vector_reduce_fmax, Op::kMax},
-    {Id::vector_reduce_fminimum, Op::kMinOrNan},
-    {Id::vector_reduce_fmaximum, Op::kMaxOrNan},
+    {ids::vector_reduce_add, Op::kAdd},
+    {ids::vector_reduce_fadd, Op::kAdd},
+    {ids::vector_reduce_mul, Op::kMul},
+    {ids::vector_reduce_fmul, Op::kMul},
+    {ids::vector_reduce_and, Op::kAnd},
+    {ids::vector_reduce_or, Op::kOr},
+    {ids::vector_reduce_xor, Op::kXor},
+    {ids::vector_reduce_umin, Op::kMin},
+    {ids::vector_reduce_umax, Op::kMax},
+    {ids::vector_reduce_smin, Op::kMin, true},
+    {ids::vector_reduce_smax, Op::kMax, true},
+    {ids::vector_reduce_fmin, Op::kMin},
+    {ids::vector_reduce_fmax, Op::kMax},
+    {ids::vector_reduce_fminimum, Op::kMinOrNan},
+    {ids::vector_reduce_fmaximum, Op::kMaxOrNan},
 };
 
 Register Overflows(Builder& b, Op op, Type type, Register x, Register y,
@@ -127,7 +127,7 @@ Registers Translator::ReduceVector(const llvm::IntrinsicInst& call, Op op,
 }
 
 Registers Translator::Intrinsic(const llvm::IntrinsicInst& call) {
-  const Id::ID id = call.getIntrinsicID();
+  const ids::ID id = call.getIntrinsicID();
   if (call.getCalledFunction()->isTargetIntrinsic()) return GpuIntrinsic(call);
   for (const Direct& direct : kElementwise) {
     if (direct.id == id) return Arithmetic(call, direct.op, direct.is_signed);
@@ -142,7 +142,7 @@ Registers Translator::Intrinsic(const llvm::IntrinsicInst& call) {
     return CopyOrFill(llvm::cast<llvm::MemIntrinsic>(call));
   }
   if (call.isAssumeLikeIntrinsic() && call.getType()->isVoidTy()) return {};
-  if (id == Id::trap) {
+  if (id == ids::trap) {
     b_.Emit({.opcode = Opcode::kTrap});
     return {};
   }
@@ -152,56 +152,56 @@ Registers Translator::Intrinsic(const llvm::IntrinsicInst& call) {
     return Map(call, [&](const Registers& in) { return compute(type, in); });
   };
   switch (id) {
-    case Id::canonicalize:
-    case Id::expect:
+    case ids::canonicalize:
+    case ids::expect:
       return Get(call.getArgOperand(0));
-    case Id::rint:
-    case Id::nearbyint:
-    case Id::roundeven:
+    case ids::rint:
+    case ids::nearbyint:
+    case ids::roundeven:
       return RoundToIntegral(call, Rounding::kNearestEven);
-    case Id::round:
+    case ids::round:
       return RoundToIntegral(call, Rounding::kNearestAway);
-    case Id::trunc:
+    case ids::trunc:
       return RoundToIntegral(call, Rounding::kZero);
-    case Id::floor:
+    case ids::floor:
       return RoundToIntegral(call, Rounding::kDown);
-    case Id::ceil:
+    case ids::ceil:
       return RoundToIntegral(call, Rounding::kUp);
-    case Id::fshl:
-    case Id::fshr:
-      return FunnelShift(call, id == Id::fshl);
-    case Id::abs:
-    case Id::fabs:
+    case ids::fshl:
+    case ids::fshr:
+      return FunnelShift(call, id == ids::fshl);
+    case ids::abs:
+    case ids::fabs:
       return map([&](Type type, auto& in) { return b_.Abs(type, in[0]); });
-    case Id::copysign:
+    case ids::copysign:
       return map(
           [&](Type type, auto& in) { return b_.CopySign(type, in[0], in[1]); });
-    case Id::is_fpclass:
+    case ids::is_fpclass:
       return map([&](Type type, auto& in) {
         return b_.IsInClass(type, in[0], in[1]);
       });
-    case Id::ptrmask:
+    case ids::ptrmask:
       return Arithmetic(call, Op::kAnd);
-    case Id::cttz:
+    case ids::cttz:
       return map([&](Type type, auto& in) {
         Register reversed = b_.Compute(Op::kReverseBits, type, {in[0]});
         return b_.Compute(Op::kLeadingZeros, type, {reversed});
       });
-    case Id::bswap:
+    case ids::bswap:
       return map([&](Type type, auto& in) {
         Registers bytes = Repack(in, type.bits, 0, 8, type.bits / 8);
         absl::c_reverse(bytes);
         return b_.Pack(bytes, 8);
       });
-    case Id::scmp:
-    case Id::ucmp:
+    case ids::scmp:
+    case ids::ucmp:
       return map([&](Type type, auto& in) {
-        if (id == Id::scmp) type.kind = Type::kSigned;
+        if (id == ids::scmp) type.kind = Type::kSigned;
         return b_.Compute(Op::kSub, ElementType(call.getType()),
                           {b_.Compare(kGreater, type, in[0], in[1]),
                            b_.Compare(kLess, type, in[0], in[1])});
       });
-    case Id::exp:
+    case ids::exp:
       return map([&](Type type, auto& in) {
         Register power =
             b_.Compute(Op::kMul, kF64,
@@ -209,24 +209,24 @@ Registers Translator::Intrinsic(const llvm::IntrinsicInst& call) {
                         b_.FloatConstant(kF64, std::numbers::log2e)});
         return b_.Convert(type, kF64, b_.Compute(Op::kExp2, kF64, {power}));
       });
-    case Id::log:
-    case Id::log10:
+    case ids::log:
+    case ids::log10:
       return map([&](Type type, auto& in) {
         const double scale =
-            std::numbers::ln2 * (id == Id::log ? 1 : std::numbers::log10e);
+            std::numbers::ln2 * (id == ids::log ? 1 : std::numbers::log10e);
         Register log2 =
             b_.Compute(Op::kLog2, kF64, {b_.Convert(kF64, type, in[0])});
         return b_.Convert(
             type, kF64,
             b_.Compute(Op::kMul, kF64, {log2, b_.FloatConstant(kF64, scale)}));
       });
-    case Id::ldexp:
+    case ids::ldexp:
       return map([&](Type type, auto& in) {
         const int bits = ElementType(call.getArgOperand(1)->getType()).bits;
         return b_.Compute(Op::kLdexp, type,
                           {in[0], b_.Convert(kS32, Signed(bits), in[1])});
       });
-    case Id::frexp: {
+    case ids::frexp: {
       const Type integer = ElementType(call.getType()->getStructElementType(1));
       Registers results = Arithmetic(call, Op::kFraction);
       for (Register exponent : Arithmetic(call, Op::kExponent)) {
@@ -234,11 +234,11 @@ Registers Translator::Intrinsic(const llvm::IntrinsicInst& call) {
       }
       return results;
     }
-    case Id::fptosi_sat:
-    case Id::fptoui_sat:
+    case ids::fptosi_sat:
+    case ids::fptoui_sat:
       return map([&](Type type, auto& in) {
         Type to = ElementType(call.getType());
-        if (id == Id::fptosi_sat) to.kind = Type::kSigned;
+        if (id == ids::fptosi_sat) to.kind = Type::kSigned;
         return b_.Select(
             b_.Compare(kUnordered, type, in[0], in[0]), b_.Constant(0),
             b_.Compute({Op::kConvert, to, type, Rounding::kZero}, in));

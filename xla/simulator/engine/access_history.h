@@ -79,6 +79,8 @@ class Observer {
 class AccessHistory {
  public:
   struct Cell {
+    bool operator==(const Cell&) const = default;
+
     Stamp write = 0, read = 0;
   };
 

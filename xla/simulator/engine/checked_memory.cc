@@ -126,10 +126,10 @@ bool CheckedMemory::ServeLanes(const Request& original, const Observer observer,
   AccessHistory::Cell* const cells = history->cells();
   const int shift = history->cell_shift();
   const uint32_t bytes = request.bytes, cell_count = bytes >> shift;
-  constexpr bool atomic =
+  constexpr bool kAtomic =
       kIntent == Intent::kAtomicStore || kIntent == Intent::kAtomicUpdate;
   const Stamp first =
-      observer.Now(request.first_thread) | (atomic ? stamp::kAtomic : 0);
+      observer.Now(request.first_thread) | (kAtomic ? stamp::kAtomic : 0);
   __builtin_assume(cell_count > 0);
   uint64_t lanes = all;
   for (; lanes; lanes &= lanes - 1) {
@@ -148,9 +148,10 @@ bool CheckedMemory::ServeLanes(const Request& original, const Observer observer,
     }
     // In global memory the lanes of a warp count as one thread.
     const Stamp now = kGlobal ? first : first + lane;
+    AccessHistory::Cell* const covered = cells + (offset >> shift);
 #pragma nounroll
     for (uint32_t i = 0; i < cell_count; ++i) {
-      auto& [write, read] = cells[(offset >> shift) + i];
+      auto& [write, read] = covered[i];
       if (!kGlobal && Reads(kIntent) && write == 0) {
         return Fail(Fault::kUninitialized, original, lane,
                     "; no thread has written it yet, or a barrier is missing");
@@ -161,10 +162,15 @@ bool CheckedMemory::ServeLanes(const Request& original, const Observer observer,
         if (!observer.Orders(write, now) && !(write & stamp::kAtomic)) {
           return Race(original, lane, write, true);
         }
-        if (kIntent == Intent::kLoad) read = observer.Join(read, now);
+        if (kIntent != Intent::kLoad) continue;
+        // Where the cells are finer than this access, they are mostly alike.
+        const AccessHistory::Cell before = {write, read};
+        const Stamp joined = read = observer.Join(read, now);
+        while (i + 1 < cell_count && covered[i + 1] == before)
+          covered[++i].read = joined;
         continue;
       }
-      if (!atomic && !observer.Orders(read, now)) {
+      if (!kAtomic && !observer.Orders(read, now)) {
         return Race(original, lane, read, false);
       }
       Stamp joined = now;

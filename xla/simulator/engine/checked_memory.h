@@ -64,7 +64,7 @@ class CheckedMemory {
   bool Serve(const Request& request, const Observer& observer,
              Stretch& stretch);
   template <bool kGlobal, Intent kIntent>
-  bool ServeLanes(const Request& request, Observer observer, Stretch& stretch);
+  bool ServeLanes(const Request& original, Observer observer, Stretch& stretch);
 
   bool Race(const Request& request, int lane, Stamp other, bool other_wrote);
   bool Fail(Fault::Kind kind, const Request& request, int lane,

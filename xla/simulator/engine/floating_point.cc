@@ -41,17 +41,17 @@ XLA_SIM_VECTORIZED void RoundToIntegral(Rounding rounding, double* x, int n) {
   }
 }
 
-XLA_SIM_VECTORIZED void DecodeFloat(Type type, const uint64_t* in, int shift,
+XLA_SIM_VECTORIZED void DecodeFloat(Type type, const uint64_t* in,
                                     double* __restrict out, int n) {
   if (type == kF32) {
-    for (int i = 0; i < n; ++i) out[i] = Float(in[i] >> shift);
+    for (int i = 0; i < n; ++i) out[i] = Float(in[i]);
     return;
   }
   // With the binary points lined up, only the exponents' biases differ.
   const double rebias = PowerOfTwo(1023 - Bias(type));
   const uint64_t sign = type.sign_bit(), infinity = type.infinity();
   for (int i = 0; i < n; ++i) {
-    uint64_t value = in[i] >> shift, magnitude = value & (sign - 1);
+    uint64_t value = in[i], magnitude = value & (sign - 1);
     uint64_t aligned = magnitude << (52 - type.mantissa_bits);
     uint64_t bits = (value & infinity) == infinity
                         ? aligned | kF64.infinity()
@@ -214,7 +214,7 @@ XLA_SIM_VECTORIZED bool EvaluateF32(const Operation& operation,
   }
   if (operation.type != kF32) return false;
   if (operation.from == kBf16) {
-    for (int i = 0; i < n; ++i) out[i] = (a[i] & 0xffff) << 16;
+    for (int i = 0; i < n; ++i) out[i] = a[i] << 16;
     return true;
   }
   if (operation.op == Op::kCompare) {
@@ -311,7 +311,7 @@ void EvaluateAsDouble(const Operation& operation, Type from,
   const uint64_t *a = in[0], *b = in[1];
   const int count = OperandCount(operation.op);
   double values[3][kMaxLanes];
-  for (int k = 0; k < count; ++k) Decode(from, in[k], 0, values[k], lanes);
+  for (int k = 0; k < count; ++k) Decode(from, in[k], values[k], lanes);
   for (int k = count; k < 3; ++k) std::fill_n(values[k], lanes, 0);
   auto& [x, y, z] = values;
   switch (operation.op) {
@@ -347,7 +347,7 @@ void EvaluateAsDouble(const Operation& operation, Type from,
       RoundToIntegral(operation.rounding, x, lanes);
       break;
     case Op::kLdexp:
-      Decode(kS32, b, 0, y, lanes);
+      Decode(kS32, b, y, lanes);
       [[fallthrough]];
     default:
       ComputeRounded(operation, x, y, z, lanes);
@@ -360,11 +360,11 @@ void EvaluateAsDouble(const Operation& operation, Type from,
 
 }  // namespace
 
-void Decode(Type type, const uint64_t* in, int shift, double* out, int lanes) {
-  if (type.is_float()) return DecodeFloat(type, in, shift, out, lanes);
+void Decode(Type type, const uint64_t* in, double* out, int lanes) {
+  if (type.is_float()) return DecodeFloat(type, in, out, lanes);
   const uint64_t sign = type.is_signed() ? type.sign_bit() : 0;
   for (int i = 0; i < lanes; ++i) {
-    uint64_t value = in[i] >> shift & LowBits(type.bits);
+    uint64_t value = in[i];
     out[i] = static_cast<int64_t>((value ^ sign) - sign);
   }
 }

@@ -13,9 +13,8 @@ void EvaluateFloat(const Operation& operation, const uint64_t* a,
                    const uint64_t* b, const uint64_t* c, uint64_t* out,
                    int lanes);
 
-// Reads the number that starts at bit `shift` of each lane. Exact, except for
-// integers of more than 53 bits.
-void Decode(Type type, const uint64_t* in, int shift, double* out, int lanes);
+// Exact, except for integers of more than 53 bits.
+void Decode(Type type, const uint64_t* in, double* out, int lanes);
 
 // Rounds each value to the float format `type`.
 void Encode(Type type, Rounding rounding, const double* in, uint64_t* out,

@@ -5,57 +5,69 @@
 #include <cmath>
 #include <cstdint>
 
-#include "xla/simulator/engine/floating_point.h"
-
 namespace xla::sim {
 namespace {
 
 constexpr int kMaxElements = 32 * 32;
 
-void Gather(const Fragment& fragment, const uint64_t* const* registers,
-            int lanes, double* matrix) {
-  // TF32 operands are the upper bits of a 32-bit register.
-  const int ignored_bits = fragment.type == kTf32 ? 32 - kTf32.bits : 0;
-  const uint16_t* index = fragment.indices.data();
-  double values[kMaxLanes];
-  for (int r = 0; r < fragment.registers; ++r) {
-    for (int part = 0; part < fragment.per_register; ++part) {
-      Decode(fragment.type, registers[r],
-             ignored_bits + part * fragment.type.bits, values, lanes);
+float Float(uint32_t bits) { return std::bit_cast<float>(bits); }
+
+// Every type of operand is exact as a float.
+XLA_SIM_VECTORIZED void Gather(const Fragment& fragment,
+                               const uint64_t* const* registers, int lanes,
+                               float* __restrict matrix) {
+  const Type type = fragment.type;
+  float values[kMaxElements];
+  int count = 0;
+  auto each = [&](auto decode) __attribute__((always_inline)) {
+    for (int r = 0; r < fragment.registers; ++r) {
+      for (int part = 0; part < fragment.per_register; ++part, count += lanes) {
+#pragma clang loop interleave_count(1)
+        for (int i = 0; i < lanes; ++i) {
+          values[count + i] = decode(static_cast<uint32_t>(registers[r][i]) >>
+                                     part * type.bits);
+        }
+      }
+    }
+  };
+  if (type == kF16) {
+    each([](uint16_t bits) -> float { return std::bit_cast<_Float16>(bits); });
+  } else if (type == kBf16) {
+    each([](uint32_t bits) { return Float(bits << 16); });
+  } else if (type.is_float()) {
+    // TF32 is the upper bits of a 32-bit register.
+    const uint32_t kept = ~LowBits(32 - type.bits);
+    each([=](uint32_t bits) { return Float(bits & kept); });
+  } else {
+    const int sign = type.is_signed() ? 0x80 : 0;
+    each([=](uint8_t bits) -> float { return (bits ^ sign) - sign; });
+  }
+  const uint16_t* indices = fragment.indices.data();
 #pragma unroll 8
-      for (int i = 0; i < lanes; ++i) matrix[*index++] = values[i];
-    }
-  }
+  for (int i = 0; i < count; ++i) matrix[indices[i]] = values[i];
 }
 
-XLA_SIM_VECTORIZED void Accumulate(const MatrixForm& form, const double* a,
-                                   const double* b, double* __restrict c) {
+XLA_SIM_VECTORIZED void Accumulate(const MatrixForm& form, const float* a,
+                                   const float* b, float* __restrict c) {
   // Every form's m and n are multiples of this tile, which fits in registers.
-  constexpr int kRows = 4;
-  using Row = double __attribute__((ext_vector_type(8)));
-  const int m = form.m, n = form.n, depth = form.k;
-  for (int i = 0; i < m; i += kRows) {
-    for (int j = 0; j < n; j += 8) {
-      Row sums[kRows];
-      for (int r = 0; r < kRows; ++r) {
+  constexpr int kTile = 8;
+  using Row = float __attribute__((ext_vector_type(kTile)));
+  const int64_t m = form.m, n = form.n, depth = form.k;
+  for (int64_t i = 0; i < m; i += kTile) {
+    for (int64_t j = 0; j < n; j += kTile) {
+      Row sums[kTile];
+      for (int r = 0; r < kTile; ++r)
         sums[r] = *reinterpret_cast<Row*>(c + (i + r) * n + j);
+      for (int64_t k = 0; k < depth; ++k) {
+        const Row row = *reinterpret_cast<const Row*>(b + k * n + j);
+        for (int r = 0; r < kTile; ++r) {
+          sums[r] = __builtin_elementwise_fma(Row(a[(i + r) * depth + k]), row,
+                                              sums[r]);
+        }
       }
-      for (int k = 0; k < depth; ++k) {
-        Row row = *reinterpret_cast<const Row*>(b + k * n + j);
-        for (int r = 0; r < kRows; ++r) sums[r] += a[(i + r) * depth + k] * row;
-      }
-      for (int r = 0; r < kRows; ++r) {
+      for (int r = 0; r < kTile; ++r)
         *reinterpret_cast<Row*>(c + (i + r) * n + j) = sums[r];
-      }
     }
-  }
-}
-
-XLA_SIM_VECTORIZED void ScatterF32(const double* matrix, const uint16_t* index,
-                                   uint64_t* __restrict out, int lanes) {
-  for (int i = 0; i < lanes; ++i) {
-    float value = matrix[index[i]];
-    out[i] = std::isnan(value) ? 0x7fffffff : std::bit_cast<uint32_t>(value);
   }
 }
 
@@ -77,23 +89,37 @@ Fragment::Fragment(int rows, int columns, int lanes, Type type,
 
 void MultiplyMatrices(const MatrixForm& form, const uint64_t* const* in,
                       uint64_t* const* out, int lanes, bool saturate) {
-  alignas(64) double a[kMaxElements], b[kMaxElements], c[kMaxElements];
+  alignas(64) float a[kMaxElements], b[kMaxElements], c[kMaxElements];
+  const uint64_t* const* addends = in + form.a.registers + form.b.registers;
   Gather(form.a, in, lanes, a);
   Gather(form.b, in + form.a.registers, lanes, b);
-  Gather(form.c, in + form.a.registers + form.b.registers, lanes, c);
+  // A sum of products of bytes is exact as a float, but an s32 addend is not.
+  const bool floats = form.c.type.is_float();
+  if (floats) {
+    Gather(form.c, addends, lanes, c);
+  } else {
+    std::fill_n(c, form.m * form.n, 0);
+  }
   Accumulate(form, a, b, c);
-  for (int r = 0; r < form.c.registers; ++r) {
-    const uint16_t* index = &form.c.indices[r * lanes];
-    if (form.c.type == kF32) {
-      ScatterF32(c, index, out[r], lanes);
-      continue;
-    }
-    for (int i = 0; i < lanes; ++i) {
-      double sum = c[index[i]];
-      if (saturate) sum = std::clamp(sum, -0x1p31, 0x1p31 - 1);
-      out[r][i] = static_cast<uint32_t>(static_cast<int64_t>(sum));
+  const uint16_t* indices = form.c.indices.data();
+  uint32_t results[kMaxElements];
+  const int count = form.m * form.n;
+  if (floats) {
+    for (int i = 0; i < count; ++i)
+      c[i] = std::isnan(c[i]) ? Float(0x7fffffff) : c[i];
+#pragma unroll 8
+    for (int i = 0; i < count; ++i)
+      results[i] = std::bit_cast<uint32_t>(c[indices[i]]);
+  } else {
+    for (int i = 0; i < count; ++i) {
+      const int64_t sum = static_cast<int64_t>(c[indices[i]]) +
+                          static_cast<int32_t>(addends[i / lanes][i % lanes]);
+      results[i] =
+          saturate ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX) : sum;
     }
   }
+  for (int r = 0; r < form.c.registers; ++r)
+    std::copy_n(results + r * lanes, lanes, out[r]);
 }
 
 }  // namespace xla::sim

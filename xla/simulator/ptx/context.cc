@@ -56,20 +56,20 @@ Type Context::TakeType() {
 }
 
 const Operand& Context::operand(int index) {
-  static const Operand* const kMissing = new Operand{Operand::kInteger};
+  static const Operand* const missing = new Operand{Operand::kInteger};
   operands_used_ = std::max(operands_used_, index + 1);
   if (index < operand_count()) return statement_.operands[index];
   Fail("too few operands");
-  return *kMissing;
+  return *missing;
 }
 
 absl::Span<const Operand> Context::Elements(int index, int count) {
-  static const auto* const kMissing = new std::vector<Operand>(32);
+  static const auto* const missing = new std::vector<Operand>(32);
   const Operand& list = operand(index);
   if (list.kind != Operand::kList && count == 1) return {&list, 1};
   if (std::ssize(list.elements) == count) return list.elements;
   Fail(absl::StrCat("operand ", index + 1, " must have ", count, " elements"));
-  return absl::MakeConstSpan(*kMissing).first(count);
+  return absl::MakeConstSpan(*missing).first(count);
 }
 
 int64_t Context::Integer(int index) {

@@ -116,12 +116,12 @@ std::optional<Symbol> Translator::Find(std::string_view name) {
 absl::Status Translator::Declare(const Variable& variable) {
   Scope& scope = frames_.back().scopes.back();
   if (variable.space == "reg") {
-    auto add = [&](std::string name) {
+    auto add = [&](std::string_view name) {
       scope[name] = {Symbol::kRegister,
                      builder_.NewRegister(variable.type.bits()),
                      variable.type.bits()};
     };
-    if (variable.numbered == 0) add(std::string(variable.name));
+    if (variable.numbered == 0) add(variable.name);
     for (int i = 0; i < variable.numbered; ++i) {
       add(absl::StrCat(variable.name, i));
     }

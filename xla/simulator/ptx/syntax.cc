@@ -158,8 +158,8 @@ Operand Parser::ParseNumber() {
     base = letter == 'b' ? 2 : 16;
     digits.remove_prefix(2);
   }
-  const char* end = digits.data() + digits.size();
-  auto parsed = std::from_chars(digits.data(), end, number.value, base);
+  const char* end = digits.end();
+  auto parsed = std::from_chars(digits.begin(), end, number.value, base);
   if (parsed.ec != std::errc() || parsed.ptr != end) {
     double value = 0;
     if (!absl::StrContains(token_, '.') || !absl::SimpleAtod(token_, &value)) {
@@ -436,7 +436,7 @@ uint64_t LiteralBits(const Operand& number, Type type) {
   if (written == type) return number.value;
   double value;
   uint64_t bits;
-  Decode(written, &number.value, 0, &value, 1);
+  Decode(written, &number.value, &value, 1);
   Encode(type, Rounding::kNearestEven, &value, &bits, 1);
   return bits;
 }

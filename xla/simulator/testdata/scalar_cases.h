@@ -43,6 +43,7 @@ template <typename T>
 SCALAR U64 Bits(T value) {
   U64 bits = 0;
   __builtin_memcpy(&bits, &value, sizeof(T));
+  // NOLINTNEXTLINE(misc-redundant-expression)
   return value == value ? bits : ~0ull;
 }
 
@@ -178,12 +179,11 @@ SCALAR U64 Truncate(From x, From low, From high) {
                  : Bits(Bfloat((B(a) > B(b) ? B(a) : B(b)) + Bfloat(0))))
 
 // X(name), a function of the C library with one argument, and with two.
-#define UNARY_MATH_CASES(X)                                             \
-  X(exp)                                                                \
-  X(expm1)                                                              \
-  X(log)                                                                \
-  X(log1p) X(sin) X(cos) X(tan) X(tanh) X(erf) X(cbrt) X(asin) X(acosh) \
-      X(sinh)
+#define UNARY_MATH_CASES(X) \
+  X(exp)                    \
+  X(expm1)                  \
+  X(log)                    \
+  X(log1p) X(sin) X(cos) X(tan) X(tanh) X(erf) X(cbrt) X(asin) X(acosh) X(sinh)
 #define BINARY_MATH_CASES(X) X(pow) X(atan2) X(fmod) X(hypot)
 
 #ifdef __NVCC__
