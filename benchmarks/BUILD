@@ -1,0 +1,8 @@
+load("//tools/build:defs.bzl", "xla_binary")
+
+xla_binary(
+    name = "simulator_benchmark",
+    testonly = True,
+    srcs = ["simulator_benchmark.cc"],
+    deps = ["//xla/simulator:test_gpu"],
+)
