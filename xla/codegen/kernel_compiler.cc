@@ -160,7 +160,8 @@ absl::StatusOr<std::string> DumpBatch(absl::Span<const Source> sources,
   Batch batch;
   XLA_RETURN_IF_ERROR(batch.Emit(sources, device));
   if (stage == KernelStage::kMlir) {
-    llvm::raw_string_ostream(text) << batch.module() << "\n";
+    llvm::raw_string_ostream stream(text);
+    batch.module().print(stream);
     return text;
   }
   XLA_RETURN_IF_ERROR(LowerKernels(batch.module(), device).status());

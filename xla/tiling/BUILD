@@ -1,9 +1,9 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = [
-    "//tests:__subpackages__",
     "//xla/codegen:__subpackages__",
     "//xla/fusion:__pkg__",
+    "//xla/testing:__pkg__",
 ])
 
 # Layouts know nothing of HLO graphs: the lowering of tiles needs only these.
@@ -75,4 +75,10 @@ xla_library(
         "//xla/base",
         "//xla/target",
     ],
+)
+
+xla_test(
+    name = "tiling_test",
+    srcs = ["layout_test.cc"],
+    deps = [":layouts"],
 )

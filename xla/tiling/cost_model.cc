@@ -93,6 +93,38 @@ int RegistersOf(const TileLayout& layout, PrimitiveType type) {
       CeilDiv(layout.register_count() * ByteWidth(type), 4));
 }
 
+bool Uses(const Tile& user, const Tile* value) {
+  return absl::c_linear_search(user.operands, value) ||
+         (user.body &&
+          absl::c_any_of(user.body->instructions, [&](const Tile* inner) {
+            return Uses(*inner, value);
+          }));
+}
+
+// The registers that wait while `tile` runs. The assembler can interleave plain
+// arithmetic to save registers, but not a loop or a barrier.
+int LiveAcross(const TiledRegion& region, const Tile& tile) {
+  const auto& all = region.instructions;
+  const auto here = absl::c_find(all, &tile);
+  const auto later = tile.body ? here : here + 1;
+  int registers = 0;
+  for (auto value = all.begin(); value != here; ++value) {
+    const Tile& earlier = **value;
+    if (earlier.layout.registers.empty() || earlier.kind == Kind::kCarried ||
+        earlier.kind == Kind::kStage) {
+      continue;
+    }
+    if (std::any_of(later, all.end(),
+                    [&](const Tile* user) { return Uses(*user, *value); }) ||
+        absl::c_linear_search(region.yields, *value)) {
+      registers += earlier.kind == Kind::kDot
+                       ? 0  // It took the place of a carried value.
+                       : RegistersOf(earlier.layout, earlier.type);
+    }
+  }
+  return registers;
+}
+
 // What a region holds at once.
 struct Footprint {
   int registers = 0;
@@ -132,12 +164,14 @@ class Estimator {
     int held = 0, loaded = 0, widest = 0, rounds = 0;
     int64_t ring_bytes = 0;
     Footprint inner;
-    auto nest = [&](Footprint footprint) {
-      inner.registers = std::max(inner.registers, footprint.registers);
-      inner.shared_bytes = std::max(inner.shared_bytes, footprint.shared_bytes);
-    };
     for (const Tile* tile : region.instructions) {
       const int registers = RegistersOf(tile->layout, tile->type);
+      auto nest = [&](Footprint footprint) {
+        inner.registers = std::max(
+            inner.registers, footprint.registers + LiveAcross(region, *tile));
+        inner.shared_bytes =
+            std::max(inner.shared_bytes, footprint.shared_bytes);
+      };
       switch (tile->kind) {
         case Kind::kLoop: {
           const auto trips =
@@ -253,7 +287,6 @@ class Estimator {
     barriers_ += runs / 2;
     if (stage.is_async) return {};
     AddSharedTraffic(stage.layout, stage.type, runs);
-    footprint.registers /= 2;  // What it computes is written straight away.
     return footprint;
   }
 

@@ -1,7 +1,6 @@
 #include "xla/tiling/layout_choice.h"
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 #include <utility>
 
@@ -14,6 +13,7 @@ using Node = SymbolicTiledHloInstruction;
 using Kind = Node::Kind;
 
 constexpr int64_t kCacheLineBytes = 128;
+constexpr int64_t kAddressesPerCycle = 16;
 // What the barriers of a conversion cost, in the cycles of CacheCycles.
 constexpr int64_t kBarrierCycles = 24;
 
@@ -37,9 +37,10 @@ bool Widens(const Node& node) {
 
 int64_t CacheCycles(const Access& access, const TileShape& shape,
                     const TileLayout& layout) {
+  const int64_t lines = access.CountRuns(
+      shape, access.RequestBits(shape, layout), kCacheLineBytes);
   return layout.register_count() / access.VectorSize(shape, layout) *
-         access.CountRuns(shape, access.RequestBits(shape, layout),
-                          kCacheLineBytes);
+         (lines + (1 << layout.lanes.size()) / kAddressesPerCycle);
 }
 
 LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
@@ -156,9 +157,10 @@ TileLayout LayoutChoice::Coalesced(const Node* access, AxisSet axes,
 // Whether `access` is better done in `to` with a conversion than in `from`.
 bool LayoutChoice::IsWorthConverting(const Node& access, const TileLayout& from,
                                      const TileLayout& to) const {
-  // A tile that does not fill the block is a broadcast's or a reduction's, and
-  // is no large part of the kernel's traffic.
-  if (int64_t{1} << std::popcount(to.bits()) <= tiled_.threads().count()) {
+  // A tile that threads share is a broadcast's or a reduction's, and is no
+  // large part of the kernel's traffic.
+  if (absl::c_linear_search(from.lanes, 0) ||
+      absl::c_linear_search(from.warps, 0)) {
     return false;
   }
   const int64_t conversion = kBarrierCycles + 2 * to.register_count();

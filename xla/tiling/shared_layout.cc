@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
@@ -52,39 +54,62 @@ absl::Span<const TilePoint> Phase(const SharedAccess& access) {
   return absl::MakeConstSpan(access.lanes).subspan(0, access.phase_bits);
 }
 
-// The low bits of the axis that lets both sides use the fewest instructions.
-Columns ChooseContiguousBits(const TileShape& shape, const TileLayout& writer,
-                             const TileLayout& reader,
-                             const SharedLayoutWish& wish) {
-  const TilePoint all = writer.bits();
-  const size_t limit = Log2Floor(kVectorBytes / wish.element_bytes);
-  Columns best;
-  double fewest = 0;
-  for (int axis = 0; axis < shape.axis_count(); ++axis) {
-    if (wish.keep_written_vector && !writer.registers.empty() &&
-        axis != shape.AxisOf(writer.registers[0])) {
-      continue;
-    }
-    Columns bits;
-    for (int i = 0; i < shape.BitCount(axis) && bits.size() < limit; ++i) {
-      if (all & shape.Bit(axis, i)) bits.push_back(shape.Bit(axis, i));
-    }
-    if (bits.empty()) continue;
-    auto per_element = [&](const TileLayout& layout, bool matrix_loads) {
-      const SharedAccess access =
-          PlanSharedAccess(layout, bits, wish.element_bytes, matrix_loads);
-      return 1.0 / (1 << access.moved.size());
-    };
-    // An element is written once, and may be read by several warps.
-    const double count = per_element(writer, false) +
-                         per_element(reader, wish.matrix_loads) *
-                             (1 << absl::c_count(reader.warps, TilePoint{0}));
-    if (best.empty() || count < fewest) {
-      best = bits;
-      fewest = count;
+SharedLayout Swizzle(const Columns& contiguous, const TileLayout& writer,
+                     const TileLayout& reader, const SharedLayoutWish& wish) {
+  SharedAccess wide = PlanSharedAccess(writer, contiguous, wish.element_bytes);
+  SharedAccess narrow = PlanSharedAccess(reader, contiguous, wish.element_bytes,
+                                         wish.matrix_loads);
+  if (narrow.phase_bits < wide.phase_bits) std::swap(wide, narrow);
+
+  SharedLayout layout;
+  TilePoint left = writer.bits();
+  auto append = [&](TilePoint bit) {
+    if ((left & bit) == 0) return;
+    left &= ~bit;
+    layout.offsets.push_back(uint64_t{1} << layout.bits.size());
+    layout.bits.push_back(bit);
+  };
+  for (TilePoint bit : contiguous) append(bit);
+  for (TilePoint bit : Phase(wide)) append(bit);
+  while (left != 0) append(left & -left);
+
+  const size_t first_row_bit = Log2Floor(kRowBytes / wish.element_bytes);
+  const TilePoint phase = BitsOf(Phase(narrow));
+  size_t bank = contiguous.size();
+  for (size_t row = first_row_bit; row < layout.bits.size(); ++row) {
+    if ((layout.bits[row] & phase) == 0) continue;
+    while (bank < first_row_bit && (layout.bits[bank] & phase) != 0) ++bank;
+    if (bank == first_row_bit) break;
+    layout.offsets[row] ^= uint64_t{1} << bank++;
+  }
+  return layout;
+}
+
+int Rank(Columns columns) {
+  int rank = 0;
+  for (auto* pivot = columns.begin(); pivot != columns.end(); ++pivot) {
+    rank += *pivot != 0;
+    for (auto* later = pivot + 1; later != columns.end(); ++later) {
+      *later = std::min(*later, *later ^ *pivot);
     }
   }
-  return best;
+  return rank;
+}
+
+// The cycles and instructions that one element of `layout` takes.
+double AccessCost(const SharedLayout& shared, const TileLayout& layout,
+                  int element_bytes, bool matrix_loads) {
+  const SharedAccess access =
+      PlanSharedAccess(layout, shared.ContiguousBits(element_bytes),
+                       element_bytes, matrix_loads);
+  Columns words, banks;
+  for (TilePoint bit : Phase(access)) {
+    words.push_back(shared.Offset(bit) * element_bytes / kBankBytes);
+    banks.push_back(words.back() % (kRowBytes / kBankBytes));
+  }
+  const int count = 1 << access.moved.size();
+  const int phases = std::max(1, count * element_bytes / kBankBytes);
+  return (1.0 + 2 * (phases << (Rank(words) - Rank(banks)))) / count;
 }
 
 }  // namespace
@@ -129,34 +154,41 @@ SharedLayout ChooseSharedLayout(const TileShape& shape,
                                 const TileLayout& writer,
                                 const TileLayout& reader,
                                 const SharedLayoutWish& wish) {
-  const Columns contiguous = ChooseContiguousBits(shape, writer, reader, wish);
-  SharedAccess wide = PlanSharedAccess(writer, contiguous, wish.element_bytes);
-  SharedAccess narrow = PlanSharedAccess(reader, contiguous, wish.element_bytes,
-                                         wish.matrix_loads);
-  if (narrow.phase_bits < wide.phase_bits) std::swap(wide, narrow);
-
-  SharedLayout layout;
-  TilePoint left = writer.bits();
-  auto append = [&](TilePoint bit) {
-    if ((left & bit) == 0) return;
-    left &= ~bit;
-    layout.offsets.push_back(uint64_t{1} << layout.bits.size());
-    layout.bits.push_back(bit);
-  };
-  for (TilePoint bit : contiguous) append(bit);
-  for (TilePoint bit : Phase(wide)) append(bit);
-  while (left != 0) append(left & -left);
-
-  const size_t first_row_bit = Log2Floor(kRowBytes / wish.element_bytes);
-  const TilePoint phase = BitsOf(Phase(narrow));
-  size_t bank = contiguous.size();
-  for (size_t row = first_row_bit; row < layout.bits.size(); ++row) {
-    if ((layout.bits[row] & phase) == 0) continue;
-    while (bank < first_row_bit && (layout.bits[bank] & phase) != 0) ++bank;
-    if (bank == first_row_bit) break;
-    layout.offsets[row] ^= uint64_t{1} << bank++;
+  const int bytes = wish.element_bytes;
+  // The low bits of any axis may be the contiguous ones.
+  std::vector<Columns> candidates;
+  for (int axis = 0; axis < shape.axis_count(); ++axis) {
+    Columns bits;
+    for (int i = 0; i < shape.BitCount(axis) && bytes << i < kVectorBytes;
+         ++i) {
+      if ((writer.bits() & shape.Bit(axis, i)) == 0) break;
+      bits.push_back(shape.Bit(axis, i));
+      candidates.push_back(bits);
+    }
   }
-  return layout;
+  candidates.emplace_back();
+  if (wish.keep_written_vector && !writer.registers.empty()) {
+    const int axis = shape.AxisOf(writer.registers[0]);
+    const TilePoint vector = shape.LowBits(
+        axis, writer.VectorSize(shape, axis, kVectorBytes / bytes));
+    std::erase_if(candidates, [&](const Columns& bits) {
+      return (vector & ~BitsOf(bits)) != 0;
+    });
+  }
+  SharedLayout best;
+  double lowest = std::numeric_limits<double>::infinity();
+  for (const Columns& contiguous : candidates) {
+    SharedLayout layout = Swizzle(contiguous, writer, reader, wish);
+    // An element is written once, and may be read by several warps.
+    const double cost = AccessCost(layout, writer, bytes, false) +
+                        AccessCost(layout, reader, bytes, wish.matrix_loads) *
+                            (1 << absl::c_count(reader.warps, TilePoint{0}));
+    if (cost < lowest) {
+      best = std::move(layout);
+      lowest = cost;
+    }
+  }
+  return best;
 }
 
 Columns ConversionRounds(const TileLayout& from, const TileLayout& to,

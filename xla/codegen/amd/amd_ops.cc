@@ -24,6 +24,10 @@ class Amd : public TargetOps {
 
   void Barrier(Builder& b) const override { b.create<ROCDL::BarrierOp>(); }
 
+  void PinLoads(Builder& b) const override {
+    b.create<ROCDL::SchedBarrier>(/*mask=*/0);
+  }
+
   Value ShuffleXor(Builder& b, Value word, int lane_mask) const override {
     const Type type = word.getType();
     if (lane_mask < 32) {

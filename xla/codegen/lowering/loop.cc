@@ -68,6 +68,7 @@ class KernelLowering::Pipeline {
           b.create<LLVM::SMinOp>(next, IntConstant(b, trips_ - 1)),
           {0, trips_ - 1});
       StartLoads(loading_);
+      kernel_.target_.PinLoads(b);
     }
     for (const Ring& ring : rings_) {
       kernel_.staged_[ring.stage->getResult(0)] = SlotOf(ring, trip);

@@ -40,6 +40,9 @@ class Nvidia : public TargetOps, public SharedMemoryOps {
 
   void Barrier(Builder& b) const override { b.create<NVVM::Barrier0Op>(); }
 
+  // ptxas issues loads early by itself.
+  void PinLoads(Builder&) const override {}
+
   Value ShuffleXor(Builder& b, Value word, int lane_mask) const override {
     const Values operands = {IntConstant(b, -1), word,
                              IntConstant(b, lane_mask), IntConstant(b, 31)};
