@@ -40,6 +40,9 @@ class Blob {
 
 // Every allocation starts at a multiple of this many bytes.
 inline constexpr int64_t kAllocationAlignment = 256;
+// Its memory reaches to the next multiple of this many: an atomic update of a
+// narrow element swaps the whole word around it.
+inline constexpr int64_t kAtomicWordBytes = 4;
 
 // One piece of device memory.
 struct Allocation {

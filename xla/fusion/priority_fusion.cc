@@ -147,6 +147,13 @@ class Fuser {
         group.inputs.size() + group.roots.size() > kMaxArguments) {
       return std::nullopt;
     }
+    // The target of an update may be a broadcast of what has been fused away.
+    if (absl::c_any_of(group.inputs, [&](const HloInstruction* input) {
+          const KernelId source = ValueOf(input).producer;
+          return source >= 0 && !kernels_[source].is_alive;
+        })) {
+      return std::nullopt;
+    }
     // A kernel that read what it updates would need a copy of the whole array.
     if (const HloInstruction* target = group.target();
         target &&

@@ -14,7 +14,8 @@
 namespace xla {
 
 // The caller's memory for one run, in the signature's order and layouts. Each
-// pointer is aligned to kAllocationAlignment.
+// pointer is aligned to kAllocationAlignment, and its memory is a whole number
+// of kAtomicWordBytes.
 //
 // For a result that aliases a parameter, give the parameter's pointer to update
 // it in place. Give another, and the parameter is first copied and so is kept.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "xla/base/math.h"
 #include "xla/base/status.h"
 #include "xla/runtime/relayout.h"
 
@@ -38,7 +39,8 @@ absl::StatusOr<StagedBuffers> StageArguments(
   for (const Allocation& allocation : executable.allocations) {
     DeviceBuffer& buffer = staged.memory.emplace_back();
     if (allocation.kind == Allocation::Kind::kConstant) continue;
-    XLA_ASSIGN_OR_RETURN(buffer, loaded.device().Allocate(allocation.size));
+    XLA_ASSIGN_OR_RETURN(buffer, loaded.device().Allocate(RoundUp(
+                                     allocation.size, kAtomicWordBytes)));
     if (allocation.kind == Allocation::Kind::kTemp) {
       staged.buffers.temp = buffer.get();
     }

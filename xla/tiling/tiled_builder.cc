@@ -78,18 +78,12 @@ class TiledGraphBuilder {
         tiled_.instructions_.back().get());
   }
 
-  // Adds an instruction with the layout of its first operand.
-  const Tile* Derive(const Scope& scope, Kind kind, PrimitiveType type,
-                     Tile::List operands, const Node* node = nullptr) {
-    return Add(scope, {.kind = kind,
-                       .symbolic = node,
-                       .type = type,
-                       .layout = operands[0]->layout,
-                       .operands = operands});
-  }
-
   const Tile* Cast(const Scope& scope, const Tile* tile, PrimitiveType type) {
-    return tile->type == type ? tile : Derive(scope, Kind::kCast, type, {tile});
+    if (tile->type == type) return tile;
+    return Add(scope, {.kind = Kind::kCast,
+                       .type = type,
+                       .layout = tile->layout,
+                       .operands = {tile}});
   }
 
   const Tile* Zero(const Scope& scope, PrimitiveType type,
@@ -197,7 +191,12 @@ class TiledGraphBuilder {
   void Reduce(const Scope& scope, const Node& first) {
     const AxisSet axes = LoopAxesOf(first);
     if (axes.empty()) {
-      Finish(scope, first, Terms(scope, first));
+      Tile::List totals = ReduceTile(scope, first, Terms(scope, first));
+      if (first.kind == Node::Kind::kReduce) {
+        totals = Combine(scope, first, Identities(scope, first), totals,
+                         totals[0]->layout);
+      }
+      Finish(scope, first, totals);
       return;
     }
     const Node::List siblings = SiblingsOf(scope, first);
@@ -227,6 +226,9 @@ class TiledGraphBuilder {
       for (const Tile* total : carried[i]) {
         totals.push_back(
             Result(scope, results, total->number, total->type, total->layout));
+      }
+      if (!layouts_.MatrixAxesOf(*siblings[i])) {
+        totals = ReduceTile(scope, *siblings[i], totals);
       }
       Finish(scope, *siblings[i], totals);
     }
@@ -287,31 +289,46 @@ class TiledGraphBuilder {
     if (layouts_.MatrixAxesOf(reduction)) {
       return {MultiplyOnMatrixUnit(loop, reduction, carried[0])};
     }
-    Tile::List operands = carried;
-    for (const Tile* term : Terms(loop, reduction)) operands.push_back(term);
-    const Tile* combined =
-        Derive(loop, Kind::kCombine, carried[0]->type, operands, &reduction);
-    Tile::List next;
-    for (const Tile* total : carried) {
-      next.push_back(
-          Result(loop, combined, std::ssize(next), total->type, total->layout));
+    const Tile::List terms = Terms(loop, reduction);
+    return Combine(loop, reduction, carried, terms, carried[0]->layout);
+  }
+
+  Tile::List Combine(const Scope& scope, const Node& reduction,
+                     Tile::List operands, const Tile::List& terms,
+                     const TileLayout& layout) {
+    operands.insert(operands.end(), terms.begin(), terms.end());
+    const Tile* combined = Add(scope, {.kind = Kind::kCombine,
+                                       .symbolic = &reduction,
+                                       .type = terms[0]->type,
+                                       .layout = layout,
+                                       .operands = operands});
+    return Results(scope, combined, terms, layout);
+  }
+
+  Tile::List ReduceTile(const Scope& scope, const Node& reduction,
+                        const Tile::List& terms) {
+    const TileLayout& layout = layouts_.OfReduction(reduction);
+    const Tile* reduced = Add(scope, {.kind = Kind::kReduce,
+                                      .symbolic = &reduction,
+                                      .type = terms[0]->type,
+                                      .layout = layout,
+                                      .operands = terms});
+    return Results(scope, reduced, terms,
+                   layout.Project(shape_.Bits(reduction.axes)));
+  }
+
+  // The results of `tuple`, which have the types of `like`.
+  Tile::List Results(const Scope& scope, const Tile* tuple,
+                     const Tile::List& like, const TileLayout& layout) {
+    Tile::List results;
+    for (const Tile* tile : like) {
+      results.push_back(
+          Result(scope, tuple, std::ssize(results), tile->type, layout));
     }
-    return next;
+    return results;
   }
 
   void Finish(const Scope& scope, const Node& reduction, Tile::List totals) {
-    if (!layouts_.MatrixAxesOf(reduction)) {
-      const TileLayout& layout = layouts_.OfReduction(reduction);
-      const Tile* reduced = Add(scope, {.kind = Kind::kReduce,
-                                        .symbolic = &reduction,
-                                        .type = totals[0]->type,
-                                        .layout = layout,
-                                        .operands = totals});
-      for (int64_t i = 0; i < std::ssize(totals); ++i) {
-        totals[i] = Result(scope, reduced, i, totals[i]->type,
-                           layout.Project(shape_.Bits(reduction.axes)));
-      }
-    }
     if (reduction.kind == Node::Kind::kContract) {
       totals[0] = Cast(scope, totals[0], reduction.type);
     }
