@@ -1,0 +1,26 @@
+load("//tools/build:defs.bzl", "xla_test")
+
+xla_test(
+    name = "e2e_test",
+    size = "large",
+    srcs = [
+        "efficiency_test.cc",
+        "modules_test.cc",
+    ],
+    data = glob(["modules/*.hlo"]) + [
+        "@sdk//:bin/llvm-objdump",
+        "@sdk//:bin/nvdisasm",
+    ],
+    env = {
+        "NVDISASM": "$(rootpath @sdk//:bin/nvdisasm)",
+        "OBJDUMP": "$(rootpath @sdk//:bin/llvm-objdump)",
+    },
+    deps = [
+        "//xla/base:file",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/testing:differential",
+        "//xla/tools/support:random_inputs",
+    ],
+)

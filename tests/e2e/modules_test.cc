@@ -1,0 +1,116 @@
+// Runs every module in modules/ on both vendors, under the schedule that the
+// cost model picks and under others, and compares it with the interpreter.
+//
+// A file holds modules separated by `// -----` lines, after a first part that
+// each of them gets appended. A module's comments may say `tolerance: T`, and
+// `launches: N` to pin how it fuses.
+#include <filesystem>
+#include <optional>
+#include <ostream>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gtest/gtest.h"
+#include "xla/base/file.h"
+#include "xla/hlo/text/parser.h"
+#include "xla/hlo/verifier.h"
+#include "xla/interpreter/interpreter.h"
+#include "xla/testing/differential.h"
+#include "xla/tools/support/random_inputs.h"
+
+namespace xla {
+namespace {
+
+struct Case {
+  // The word after `key`, or empty.
+  std::string_view Field(std::string_view key) const {
+    const size_t at = text.find(key);
+    if (at == std::string::npos) return "";
+    const std::string_view rest =
+        std::string_view(text).substr(at + key.size());
+    return rest.substr(0, rest.find_first_of(" ,\n"));
+  }
+  friend void PrintTo(const Case& c, std::ostream* os) { *os << c.name; }
+
+  std::string name;
+  std::string text;
+};
+
+std::vector<Case> ReadCases() {
+  const std::set<std::filesystem::path> paths(
+      std::filesystem::directory_iterator("tests/e2e/modules"), {});
+  std::vector<Case> cases;
+  for (const std::filesystem::path& path : paths) {
+    const std::vector<std::string> parts =
+        absl::StrSplit(ReadFile(path.string()).value(), "// -----\n");
+    for (size_t i = 1; i < parts.size(); ++i) {
+      Case& c = cases.emplace_back("", parts[i]);
+      c.name = absl::StrCat(path.stem().string(), "_", c.Field("ENTRY "));
+      c.text = absl::StrCat("HloModule m\n", parts[0], parts[i]);
+      if (parts[i].find("HloModule") != std::string::npos) c.text = parts[i];
+    }
+  }
+  return cases;
+}
+
+class ModuleTest : public testing::TestWithParam<Case> {
+ protected:
+  void SetUp() override {
+    auto parsed = ParseHloModule(GetParam().text, GetParam().name);
+    ASSERT_EQ(parsed.status(), absl::OkStatus());
+    module_ = *std::move(parsed);
+    ASSERT_EQ(VerifyHloModule(*module_), absl::OkStatus());
+    arguments_ = RandomInputs(module_->entry_computation_layout().parameters);
+    const auto expected = Evaluate(*module_, arguments_);
+    ASSERT_EQ(expected.status(), absl::OkStatus());
+    expected_ = *expected;
+  }
+
+  // Returns the number of launches.
+  uint64_t Check(std::string_view target, std::optional<uint32_t> seed) {
+    SCOPED_TRACE(absl::StrCat(target, ", schedule seed ", seed.value_or(0)));
+    const auto executable = CompileForTest(*module_, target, seed);
+    const auto run = executable.ok() ? Simulate(*executable, arguments_)
+                                     : executable.status();
+    EXPECT_EQ(run.status(), absl::OkStatus());
+    if (!run.ok()) return 0;
+    double tolerance = 0;
+    if (!absl::SimpleAtod(GetParam().Field("tolerance: "), &tolerance)) {
+      tolerance = 1e-5;
+    }
+    EXPECT_EQ(CheckResults(run->results, expected_, tolerance),
+              absl::OkStatus());
+    return run->counters.launches;
+  }
+
+ private:
+  std::unique_ptr<HloModule> module_;
+  std::vector<Literal> arguments_;
+  Literal expected_;
+};
+
+TEST_P(ModuleTest, AgreesWithTheInterpreter) {
+  uint32_t seed = 0;
+  for (std::string_view target : {"sm_90a", "gfx942"}) {
+    const uint64_t launches = Check(target, std::nullopt);
+    if (const auto wanted = GetParam().Field("launches: "); !wanted.empty()) {
+      EXPECT_EQ(absl::StrCat(launches), wanted) << target;
+    }
+    Check(target, ++seed);
+  }
+  // The other targets take turns.
+  constexpr std::string_view kOthers[] = {
+      "sm_80", "sm_89", "sm_100", "sm_120", "gfx90a", "gfx950", "gfx1100"};
+  Check(kOthers[GetParam().text.size() % std::size(kOthers)], ++seed);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, ModuleTest, testing::ValuesIn(ReadCases()),
+                         [](const auto& info) { return info.param.name; });
+
+}  // namespace
+}  // namespace xla

@@ -1,0 +1,107 @@
+#include "xla/testing/differential.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <random>
+#include <vector>
+
+#include "xla/base/math.h"
+#include "xla/base/status.h"
+#include "xla/gpu/pipeline.h"
+#include "xla/interpreter/comparison.h"
+#include "xla/runtime/host_run.h"
+#include "xla/runtime/platform.h"
+#include "xla/tiling/schedule_search.h"
+
+namespace xla {
+namespace {
+
+constexpr int kAttempts = 20;
+// Larger tiles find nothing new, and take long to compile.
+constexpr int kMostRegisters = 160;
+
+Schedule DrawSchedule(const SymbolicTiledHloComputation& graph,
+                      const DeviceDescription& device, std::mt19937& random) {
+  const std::vector<Schedule> proposals = ProposeSchedules(graph, device);
+  Schedule schedule = proposals[random() % proposals.size()];
+  schedule.stages = 2 + static_cast<int>(random() % 3);
+  if (random() % 2 == 0) return schedule;
+  schedule.warps = 1 << random() % 4;
+  schedule.vector = 1 << random() % 5;
+  for (int axis = 0; axis < graph.axis_count(); ++axis) {
+    if (random() % 2 == 0) continue;
+    const int most = Log2Floor(PowerOfTwoCeil(graph.axis_sizes[axis]));
+    schedule.tiles[axis] = int64_t{1} << random() % (std::min(most, 7) + 1);
+  }
+  return schedule;
+}
+
+absl::Status Reschedule(HloInstruction& fusion, const DeviceDescription& device,
+                        std::mt19937& random) {
+  XLA_ASSIGN_OR_RETURN(const auto graph,
+                       SymbolicTiledHloComputation::Analyze(
+                           FusionView::Of(*fusion.fused_computation())));
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const Schedule schedule = DrawSchedule(graph, device, random);
+    const auto tiled = TiledHloComputation::Bind(graph, schedule, device);
+    if (!tiled.ok()) continue;
+    const Cost cost = EstimateCost(*tiled);
+    if (std::isfinite(cost.seconds) && cost.registers <= kMostRegisters) {
+      fusion.set_backend_config(schedule.ToString());
+      break;
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Executable> CompileForTest(
+    const HloModule& module, std::string_view target,
+    std::optional<uint32_t> schedule_seed) {
+  XLA_ASSIGN_OR_RETURN(const DeviceDescription* device, FindDevice(target));
+  const std::unique_ptr<HloModule> copy = module.Clone();
+  XLA_RETURN_IF_ERROR(OptimizeModule(*copy, *device));
+  if (schedule_seed) {
+    std::mt19937 random(*schedule_seed);
+    for (const HloComputation* computation : copy->computations()) {
+      for (HloInstruction* hlo : computation->instructions()) {
+        if (hlo->opcode() != HloOpcode::kFusion) continue;
+        XLA_RETURN_IF_ERROR(Reschedule(*hlo, *device, random));
+      }
+    }
+  }
+  XLA_RETURN_IF_ERROR(ScheduleModule(*copy, *device));
+  return BuildExecutable(*copy, *device);
+}
+
+absl::StatusOr<SimulatedRun> Simulate(const Executable& executable,
+                                      absl::Span<const Literal> arguments) {
+  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<Device> device,
+                       OpenSimulator(executable.target));
+  SimulatedRun run = {};
+  XLA_RETURN_IF_ERROR(device->ReadCounters(&run.counters));
+  XLA_ASSIGN_OR_RETURN(run.results,
+                       RunExecutable(*device, executable, arguments));
+  XLA_RETURN_IF_ERROR(device->ReadCounters(&run.counters));
+  return run;
+}
+
+absl::Status CheckResults(absl::Span<const Literal> actual,
+                          const Literal& expected, double tolerance) {
+  const std::vector<Literal> leaves = expected.Leaves();
+  if (actual.size() != leaves.size()) {
+    return Internal(actual.size(), " results, expected ", leaves.size());
+  }
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    const LiteralComparison comparison =
+        CompareLiterals(actual[i], leaves[i], tolerance);
+    if (!comparison.matches()) {
+      return Internal("result ", i, ": ", comparison.mismatch);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace xla
