@@ -12,6 +12,15 @@
 #include "xla/hlo/verifier.h"
 
 namespace xla {
+namespace {
+
+// The format is told from the content. `name` is for messages.
+absl::StatusOr<std::unique_ptr<HloModule>> ReadAnyFormat(
+    std::string_view content, std::string_view name) {
+  return ParseHloModule(content, name);
+}
+
+}  // namespace
 
 void ReturnToUserDirectory() {
   // A script that Bazel runs hands the variable on, and may have moved since.
@@ -26,10 +35,10 @@ void ReturnToUserDirectory() {
 
 absl::StatusOr<std::unique_ptr<HloModule>> LoadModule(const std::string& path,
                                                       bool verify) {
-  XLA_ASSIGN_OR_RETURN(const std::string text,
+  XLA_ASSIGN_OR_RETURN(const std::string content,
                        ReadFile(path == "-" ? "/dev/stdin" : path));
   XLA_ASSIGN_OR_RETURN(std::unique_ptr<HloModule> module,
-                       ParseHloModule(text, path == "-" ? "<stdin>" : path));
+                       ReadAnyFormat(content, path == "-" ? "<stdin>" : path));
   if (verify) XLA_RETURN_IF_ERROR(VerifyHloModule(*module));
   return module;
 }
