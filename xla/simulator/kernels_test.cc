@@ -95,6 +95,23 @@ TEST_P(KernelTest, NarrowAtomicsMayTouchPadding) {
   EXPECT_THAT(gpu().Download<uint8_t>(counts, 3), ElementsAre(128, 128, 128));
 }
 
+TEST_P(KernelTest, CopiesAndFillsOfARunTimeLength) {
+  if (by_nvcc()) GTEST_SKIP() << "only clang has them";
+  std::vector<uint8_t> bytes(64 * 32, 99);
+  const uint64_t data = gpu().Upload(bytes);
+  ASSERT_EQ(gpu().Run("copy_and_fill", {.block = {32, 1}}, {data}), "");
+  for (int i = 0; i < 64 * 32; ++i) {
+    if (i % 32 < i / 64) bytes[i] = i / 64;
+  }
+  EXPECT_EQ(gpu().Download<uint8_t>(data, bytes.size()), bytes);
+}
+
+TEST_P(KernelTest, AnUnknownIntrinsicIsNamed) {
+  if (gpu().is_cuda()) GTEST_SKIP() << "PtxTest has the like";
+  EXPECT_THAT(gpu().Run("sleeping", {}, {}),
+              testing::HasSubstr("does not know llvm.amdgcn.s.sleep"));
+}
+
 TEST_P(KernelTest, LaneOperations) {
   if (gpu().is_cuda() && !by_nvcc()) GTEST_SKIP() << "only nvcc has them";
   Integers expected;

@@ -96,6 +96,11 @@ class ScalarTest : public CompiledTest {
 
 TEST_P(ScalarTest, Expressions){SCALAR_CASES(CHECK_EXACT)}
 
+TEST_P(ScalarTest, ClangBuiltins) {
+  if (by_nvcc()) GTEST_SKIP() << "only clang has them";
+  CLANG_CASES(CHECK_EXACT)
+}
+
 TEST_P(ScalarTest, CudaIntrinsics) {
   if (!by_nvcc()) GTEST_SKIP() << "only nvcc has them";
 #define CHECK_INTRINSIC(name, intrinsic, expression) \

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -106,7 +107,9 @@ CheckedMemory::CheckedMemory(const Launch& launch, GlobalMemory& global,
       local_(program_.local_bytes * Volume(launch.block)) {}
 
 CheckedMemory::~CheckedMemory() {
-  for (Allocation::Page* page : pages_with_history_) page->history = {};
+  for (Allocation::Page* page : pages_with_history_) {
+    global_.ReturnHistory(std::exchange(page->history, {}));
+  }
 }
 
 void CheckedMemory::BeginBlock() {
@@ -235,7 +238,10 @@ bool CheckedMemory::AccessGlobal(const Request& request,
                        may_hold_padding,
                        lanes};
     page.Lock();
-    if (page.history.empty()) pages_with_history_.push_back(&page);
+    if (page.history.empty()) {
+      page.history = global_.TakeHistory();
+      pages_with_history_.push_back(&page);
+    }
     page.history.Prepare(kPageBytes, request.bytes);
     const bool ok = Serve<true>(request, observer, stretch);
     page.Unlock();

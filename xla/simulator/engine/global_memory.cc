@@ -91,6 +91,22 @@ std::string GlobalMemory::Describe(uint64_t address) const {
                          freed ? "a freed" : "no");
 }
 
+AccessHistory GlobalMemory::TakeHistory() {
+  std::lock_guard lock(spare_mutex_);
+  if (spare_histories_.empty()) return {};
+  AccessHistory history = std::move(spare_histories_.back());
+  spare_histories_.pop_back();
+  return history;
+}
+
+void GlobalMemory::ReturnHistory(AccessHistory history) {
+  constexpr size_t kMaxSpares = 4096;  // Of up to 64 KiB each.
+  history.Clear();
+  std::lock_guard lock(spare_mutex_);
+  if (spare_histories_.size() < kMaxSpares)
+    spare_histories_.push_back(std::move(history));
+}
+
 ModuleVariables::~ModuleVariables() {
   for (Allocation* allocation : allocations_) memory_.Free(allocation);
 }

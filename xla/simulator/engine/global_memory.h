@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -82,11 +83,18 @@ class GlobalMemory {
   // Says where an address lies, for a message.
   std::string Describe(uint64_t address) const;
 
+  // Pages' histories are reused between launches, since fresh memory costs the
+  // host more than the checks do. These two are thread-safe.
+  AccessHistory TakeHistory();
+  void ReturnHistory(AccessHistory history);
+
  private:
   static constexpr size_t kFirstRegion = static_cast<size_t>(Space::kGlobal);
 
   std::vector<std::unique_ptr<Allocation>> regions_{kFirstRegion};
   uint64_t bytes_in_use_ = 0;
+  std::mutex spare_mutex_;
+  std::vector<AccessHistory> spare_histories_;
 };
 
 // The allocations behind a module's variables, which live as long as it does.

@@ -16,6 +16,7 @@ SCALAR_CASES(SCALAR_KERNEL)
 #ifdef __NVCC__
 CUDA_INTRINSIC_CASES(SCALAR_KERNEL)
 #else
+CLANG_CASES(SCALAR_KERNEL)
 #define DECLARE_UNARY(name)                      \
   extern "C" DEVICE float F32_MATH(name)(float); \
   extern "C" DEVICE double F64_MATH(name)(double);
@@ -151,6 +152,12 @@ KERNEL lane_operations(int* out) {
   out[7] = lane < 8 ? __shfl_xor_sync(0xff, lane, 7) : 0;
 }
 #else
+KERNEL copy_and_fill(U8* data) {
+  U8* row = data + 64 * THREAD(x);
+  __builtin_memset(row, THREAD(x), THREAD(x));
+  __builtin_memcpy(row + 32, row, THREAD(x));
+}
+
 // Compilers build this from a compare-and-swap of the enclosing word.
 KERNEL byte_atomics(U8* counts) { ATOMIC(add, Add, &counts[INDEX % 3], 1); }
 #endif
@@ -164,6 +171,8 @@ KERNEL lane_operations(int* out) {
   out[2] = __builtin_amdgcn_update_dpp(-1, lane, 0x113, 15, 15, false);
   if (lane >= 5) out[3] = __builtin_amdgcn_readfirstlane(lane);
 }
+
+KERNEL sleeping() { __builtin_amdgcn_s_sleep(1); }
 
 KERNEL barrier_without_fence(int* data) {
   SHARED int staged[128];

@@ -70,6 +70,26 @@ SCALAR U64 Truncate(From x, From low, From high) {
   return x > low && x < high ? U64(To(x)) : 0;
 }
 
+#ifndef __NVCC__
+using Halves = Half __attribute__((ext_vector_type(2)));
+
+template <typename T>
+SCALAR U64 Overflows(T x, T y) {
+  T result;
+  U64 flags = __builtin_add_overflow(x, y, &result);
+  flags |= __builtin_sub_overflow(x, y, &result) << 1;
+  return flags | __builtin_mul_overflow(x, y, &result) << 2;
+}
+
+SCALAR U64 Shuffle(U64 a, U64 b, U64 c) {
+  using Shorts = U16 __attribute__((ext_vector_type(4)));
+  Shorts mixed =
+      __builtin_shufflevector(As<Shorts>(a), As<Shorts>(b), 7, 0, 2, 5);
+  mixed[c & 3] = mixed[c >> 2 & 3] + __builtin_reduce_max(mixed);
+  return __builtin_bit_cast(U64, mixed) + __builtin_reduce_add(mixed);
+}
+#endif
+
 }  // namespace scalar
 
 // X(name, expression), whose result is exact.
@@ -177,6 +197,21 @@ SCALAR U64 Truncate(From x, From low, From high) {
   X(max_or_nan, Bits(__hmax_nan(B(a), B(b)) + Bfloat(0)),                     \
     B(a) != B(a) ? ~0ull                                                      \
                  : Bits(Bfloat((B(a) > B(b) ? B(a) : B(b)) + Bfloat(0))))
+
+// X(name, expression), with builtins that only clang has.
+#define CLANG_CASES(X)                                                         \
+  X(count_zeros, __builtin_popcountll(a) + 100 * __builtin_clzg(U32(b), 32) +  \
+                     10000 * __builtin_ctzg(c, 64))                            \
+  X(reverse, __builtin_bswap64(a) ^ __builtin_bitreverse32(b))                 \
+  X(overflow32, Overflows<S32>(a, b) | Overflows<U32>(a, b) << 3)              \
+  X(overflow64, Overflows<S64>(a, b) | Overflows<U64>(a, b) << 3)              \
+  X(saturate32, U32(__builtin_elementwise_add_sat(S32(a), S32(b))) ^           \
+                    U64(__builtin_elementwise_sub_sat(S32(a), S32(c))) << 32 ^ \
+                    __builtin_elementwise_add_sat(U32(b), U32(c)))             \
+  X(maximum, Bits(__builtin_elementwise_maximum(F(a), F(b))) ^                 \
+                 Bits(__builtin_elementwise_minimum(D(a), D(c))))              \
+  X(vector_elements, Shuffle(a, b, c))                                         \
+  X(vector_f16, Bits(Half((As<Halves>(a) * As<Halves>(b))[1])))
 
 // X(name), a function of the C library with one argument, and with two.
 #define UNARY_MATH_CASES(X) \
