@@ -16,7 +16,7 @@ _NVIDIA = GPUTarget("cuda", 80, 32)
 _AMD = GPUTarget("hip", "gfx942", 64)
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def matmul(
     a: tl.tensor,
     b: tl.tensor,
@@ -42,7 +42,7 @@ def matmul(
     tl.store(c + rows[:, None] * 32 + columns[None, :], total)
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def softmax(x: tl.tensor, y: tl.tensor, n: tl.tensor) -> None:
     """One row of at most 512 elements."""
     columns = tl.arange(0, 512)

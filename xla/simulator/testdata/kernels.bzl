@@ -38,7 +38,13 @@ def clang_ptx(name, src, target):
     )
 
 def hsaco(name, src, target):
-    """Makes NAME.hsaco, with its bitcode inside, from HIP source or from LLVM IR."""
+    """Makes NAME.hsaco, with its bitcode inside.
+
+    Args:
+      name: the rule's name.
+      src: HIP source in a .cu file, or LLVM IR.
+      target: the chip.
+    """
     back_end = _CLANG + "-nogpulib --target=amdgcn-amd-amdhsa -mcpu=%s -Xclang -disable-llvm-passes " % target
     front_end = back_end
     inputs = []
