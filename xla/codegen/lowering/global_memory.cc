@@ -137,37 +137,57 @@ void KernelLowering::UpdateAtomically(mlir::Region& combiner, Value pointer,
                                       Value value) {
   constexpr auto kRelaxed = LLVM::AtomicOrdering::monotonic;
   const Type element = value.getType();
-  const Type bits = b_.getIntegerType(element.getIntOrFloatBitWidth());
+  const unsigned bits = ByteWidth(element) * 8;
   auto as = [&](Type type, Value v) {
     return b_.createOrFold<LLVM::BitcastOp>(type, v);
   };
-  if (const auto operation = MatchAtomic(combiner.front())) {
-    if (*operation == LLVM::AtomicBinOp::xchg) {
-      b_.create<LLVM::StoreOp>(as(bits, value), pointer, ByteWidth(element),
-                               /*isVolatile=*/false, /*isNonTemporal=*/false,
-                               /*isInvariantGroup=*/false, kRelaxed,
-                               target_.device_scope());
-    } else {
-      b_.create<LLVM::AtomicRMWOp>(*operation, pointer, value, kRelaxed,
-                                   target_.device_scope());
-    }
+  const auto operation = MatchAtomic(combiner.front());
+  if (operation == LLVM::AtomicBinOp::xchg) {
+    b_.create<LLVM::StoreOp>(as(b_.getIntegerType(bits), value), pointer,
+                             ByteWidth(element), /*isVolatile=*/false,
+                             /*isNonTemporal=*/false,
+                             /*isInvariantGroup=*/false, kRelaxed,
+                             target_.device_scope());
     return;
   }
-  // Guesses the old bits. A swap that fails tells what they are.
+  if (operation && bits >= 32) {
+    b_.create<LLVM::AtomicRMWOp>(*operation, pointer, value, kRelaxed,
+                                 target_.device_scope());
+    return;
+  }
+
+  // Memory swaps whole words, of which a narrow element is a field.
+  const unsigned word_bits = std::max(bits, 32U);
+  const Type word = b_.getIntegerType(word_bits);
+  Value shift = IntConstant(b_, 0, word_bits);
+  if (bits < 32) {
+    const Value address = b_.create<LLVM::PtrToIntOp>(word, pointer);
+    const Value byte = b_.create<LLVM::AndOp>(address, IntConstant(b_, 3));
+    shift = b_.create<LLVM::ShlOp>(byte, IntConstant(b_, 3));
+    const Value back = b_.create<LLVM::SubOp>(IntConstant(b_, 0), byte);
+    pointer = b_.create<LLVM::GEPOp>(pointer.getType(), b_.getI8Type(), pointer,
+                                     mlir::ValueRange(back));
+  }
+  // Guesses the old word. A swap that fails tells what it is.
   const mlir::OpBuilder::InsertionGuard guard(b_);
-  auto loop = b_.create<mlir::scf::WhileOp>(
-      bits, IntConstant(b_, 0, bits.getIntOrFloatBitWidth()));
+  auto loop =
+      b_.create<mlir::scf::WhileOp>(word, IntConstant(b_, 0, word_bits));
   const Value guess =
-      b_.createBlock(&loop.getBefore(), {}, bits, b_.getLoc())->getArgument(0);
-  const Value updated = Inline(combiner, {as(element, guess), value})[0];
+      b_.createBlock(&loop.getBefore(), {}, word, b_.getLoc())->getArgument(0);
+  const Value old =
+      CastInteger(b_, b_.create<LLVM::LShrOp>(guess, shift), bits);
+  const Value combined = Inline(combiner, {as(element, old), value})[0];
+  Value change = b_.create<LLVM::XOrOp>(old, as(old.getType(), combined));
+  if (bits < 32) change = b_.create<LLVM::ZExtOp>(word, change);
+  const Value updated =
+      b_.create<LLVM::XOrOp>(guess, b_.create<LLVM::ShlOp>(change, shift));
   const Value swap = b_.create<LLVM::AtomicCmpXchgOp>(
-      pointer, guess, as(bits, updated), kRelaxed, kRelaxed,
-      target_.device_scope());
+      pointer, guess, updated, kRelaxed, kRelaxed, target_.device_scope());
   const Value found = b_.create<LLVM::ExtractValueOp>(swap, 0);
   b_.create<mlir::scf::ConditionOp>(
       b_.create<LLVM::ICmpOp>(LLVM::ICmpPredicate::ne, found, guess), found);
   b_.create<mlir::scf::YieldOp>(
-      b_.createBlock(&loop.getAfter(), {}, bits, b_.getLoc())->getArguments());
+      b_.createBlock(&loop.getAfter(), {}, word, b_.getLoc())->getArguments());
 }
 
 void KernelLowering::StartCopy(tile::LoadOp op, const SharedTile& to) {
