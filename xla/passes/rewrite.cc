@@ -111,6 +111,31 @@ HloInstruction* InlineComputation(const HloComputation& callee,
   return clones.at(callee.root());
 }
 
+HloInstruction* ApplyToArrays(const HloComputation& function,
+                              absl::Span<HloInstruction* const> arrays) {
+  HloComputation* computation = arrays[0]->parent();
+  const absl::Span<const int64_t> sizes = arrays[0]->shape().dimensions();
+  absl::flat_hash_map<const HloInstruction*, HloInstruction*> lifted;
+  for (const HloInstruction* step : function.PostOrder()) {
+    HloInstruction::List operands;
+    for (const HloInstruction* operand : step->operands()) {
+      operands.push_back(lifted.at(operand));
+    }
+    HloInstruction*& result = lifted[step];
+    if (step->opcode() == HloOpcode::kParameter) {
+      result = arrays[step->parameter_number()];
+    } else if (step->opcode() == HloOpcode::kConstant) {
+      result = MakeBroadcast(computation->AddClone(*step, {}), sizes);
+    } else if (step->opcode() == HloOpcode::kTuple) {
+      result = MakeTuple(computation, operands);
+    } else {
+      result = computation->AddClone(
+          *step, Shape(step->shape().element_type(), sizes), operands);
+    }
+  }
+  return lifted.at(function.root());
+}
+
 std::vector<HloInstruction*> SplitIntoLeaves(HloInstruction* instruction) {
   std::vector<HloInstruction*> leaves;
   AppendLeaves(instruction, leaves);

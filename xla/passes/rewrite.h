@@ -38,6 +38,10 @@ HloInstruction* InlineComputation(
     absl::Span<HloInstruction* const> arguments,
     std::vector<HloInstruction*>* added = nullptr);
 
+// Applies a function of scalar arithmetic to arrays, element by element.
+HloInstruction* ApplyToArrays(const HloComputation& function,
+                              absl::Span<HloInstruction* const> arrays);
+
 // An instruction for each leaf of a possibly nested tuple, depth first. It
 // looks through `tuple` instructions, and else adds get-tuple-elements.
 std::vector<HloInstruction*> SplitIntoLeaves(HloInstruction* instruction);

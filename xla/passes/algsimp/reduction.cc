@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/container/flat_hash_map.h"
 #include "xla/base/math.h"
 #include "xla/hlo/builder.h"
 #include "xla/passes/algsimp/rules.h"
@@ -75,32 +74,6 @@ bool IsScalarArithmetic(const HloComputation& function) {
                                   opcode == HloOpcode::kConstant ||
                                   ActsElementwise(*instruction));
                         });
-}
-
-// Applies a function of scalars to arrays, element by element.
-HloInstruction* ApplyToArrays(const HloComputation& function,
-                              absl::Span<HloInstruction* const> arrays) {
-  HloComputation* computation = arrays[0]->parent();
-  const Dimensions sizes = arrays[0]->shape().dimensions();
-  absl::flat_hash_map<const HloInstruction*, HloInstruction*> lifted;
-  for (const HloInstruction* step : function.PostOrder()) {
-    HloInstruction::List operands;
-    for (const HloInstruction* operand : step->operands()) {
-      operands.push_back(lifted.at(operand));
-    }
-    HloInstruction*& result = lifted[step];
-    if (step->opcode() == HloOpcode::kParameter) {
-      result = arrays[step->parameter_number()];
-    } else if (step->opcode() == HloOpcode::kConstant) {
-      result = MakeBroadcast(computation->AddClone(*step, {}), sizes);
-    } else if (step->opcode() == HloOpcode::kTuple) {
-      result = MakeTuple(computation, operands);
-    } else {
-      result = computation->AddClone(
-          *step, Shape(step->shape().element_type(), sizes), operands);
-    }
-  }
-  return lifted.at(function.root());
 }
 
 // A reduction of one element applies its function once.
