@@ -8,6 +8,9 @@ xla_library(
         "group.h",
         "kernel_preparation.cc",
         "kernel_preparation.h",
+        "long_rows.h",
+        "long_scan.cc",
+        "long_sort.cc",
         "priority_fusion.cc",
         "priority_fusion.h",
     ],
@@ -16,6 +19,8 @@ xla_library(
     deps = [
         "//xla/base",
         "//xla/hlo",
+        "//xla/indexing",
+        "//xla/passes",
         "//xla/target",
         "//xla/tiling",
         "//xla/tiling:symbolic",

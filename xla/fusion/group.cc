@@ -20,10 +20,9 @@ bool IsView(const HloInstruction& hlo) {
          from.element_type() == hlo.shape().element_type();
 }
 
-bool IsReductionResult(const HloInstruction& hlo) {
-  if (hlo.opcode() != HloOpcode::kGetTupleElement) return false;
-  const HloOpcode tuple = hlo.operand(0)->opcode();
-  return tuple == HloOpcode::kReduce || tuple == HloOpcode::kReduceWindow;
+bool IsKernelResult(const HloInstruction& hlo) {
+  return hlo.opcode() == HloOpcode::kGetTupleElement &&
+         NeedsKernel(*hlo.operand(0));
 }
 
 bool IsAlwaysFused(const HloInstruction& hlo) {
@@ -73,8 +72,8 @@ Group Group::Gather(std::vector<HloInstruction*> roots,
       HloInstruction* operand = hlo->operand(next++);
       if (!seen.insert(operand).second) continue;
       if (IsAlwaysFused(*operand) ||
-          allowed.contains(IsReductionResult(*operand) ? operand->operand(0)
-                                                       : operand)) {
+          allowed.contains(IsKernelResult(*operand) ? operand->operand(0)
+                                                    : operand)) {
         stack.emplace_back(operand, 0);
       } else {
         group.inputs.push_back(operand);

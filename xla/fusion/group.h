@@ -17,8 +17,8 @@ namespace xla {
 
 // Gives its operand's memory another shape.
 bool IsView(const HloInstruction& hlo);
-// One result of a variadic reduction.
-bool IsReductionResult(const HloInstruction& hlo);
+// One result of a variadic reduction, scan or sort.
+bool IsKernelResult(const HloInstruction& hlo);
 // Cheaper to redo than to read, so it joins every kernel that uses it.
 bool IsAlwaysFused(const HloInstruction& hlo);
 // Needs a kernel, if its result is to be in memory.

@@ -7,8 +7,10 @@
 
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
+#include "xla/fusion/long_rows.h"
 #include "xla/hlo/builder.h"
 #include "xla/hlo/module.h"
+#include "xla/passes/rewrite.h"
 
 namespace xla {
 namespace {
@@ -165,12 +167,24 @@ void PrepareForKernels(HloComputation& computation,
     if (hlo->opcode() == HloOpcode::kConcatenate) {
       SplitWideConcatenation(hlo);
     } else if (hlo->opcode() == HloOpcode::kReduceWindow) {
-      StartFromIdentity(hlo);
+      SplitLongScan(StartFromIdentity(hlo));
+    } else if (hlo->opcode() == HloOpcode::kSort) {
+      SplitLongSort(hlo);
+    } else if (hlo->opcode() == HloOpcode::kTopK) {
+      ExpandTopK(hlo);
     } else if (hlo->opcode() == HloOpcode::kReduce &&
                hlo->operand(0)->shape().element_count() > 0) {
       SplitLongReduction(StartFromIdentity(hlo), device);
     }
   }
+  // A tuple that is taken apart again would keep its arrays from fusing.
+  for (HloInstruction* hlo : computation.PostOrder()) {
+    if (hlo->opcode() == HloOpcode::kGetTupleElement &&
+        hlo->operand(0)->opcode() == HloOpcode::kTuple) {
+      hlo->ReplaceAllUsesWith(hlo->operand(0)->operand(hlo->tuple_index()));
+    }
+  }
+  RemoveDeadInstructions(computation);
 }
 
 }  // namespace xla

@@ -11,6 +11,8 @@ namespace xla {
 // - A kernel uses a reduction's initial value many times, so a value that would
 //   then count twice is applied afterwards.
 // - A reduction with too few results to fill the device is done in two steps.
+// - A scan or a sort whose rows outgrow a tile, and any topk, is made of short
+//   ones.
 // - A concatenation of more arrays than a kernel takes is done in parts.
 void PrepareForKernels(HloComputation& computation,
                        const DeviceDescription& device);

@@ -27,7 +27,7 @@ constexpr size_t kMaxCopies = 24;
 
 // The array whose memory `hlo` is, or is part of.
 const HloInstruction* StorageOf(const HloInstruction* hlo) {
-  while (IsView(*hlo) || IsReductionResult(*hlo)) hlo = hlo->operand(0);
+  while (IsView(*hlo) || IsKernelResult(*hlo)) hlo = hlo->operand(0);
   return hlo;
 }
 
@@ -107,7 +107,7 @@ class Fuser {
   static absl::Span<HloInstruction* const> PinnedOperands(
       const HloInstruction& hlo) {
     if (UpdatesInPlace(hlo)) return hlo.operands().first(1);
-    if (NeedsKernel(hlo) || IsView(hlo) || IsReductionResult(hlo)) return {};
+    if (NeedsKernel(hlo) || IsView(hlo) || IsKernelResult(hlo)) return {};
     return hlo.operands();
   }
 

@@ -68,6 +68,7 @@ absl::Status CheckOperation(const HloInstruction& instruction) {
     case HloOpcode::kReshape:
     case HloOpcode::kReverse:
     case HloOpcode::kSlice:
+    case HloOpcode::kTopK:
     case HloOpcode::kTranspose:
     case HloOpcode::kTuple:
     case HloOpcode::kWhile:
@@ -77,6 +78,7 @@ absl::Status CheckOperation(const HloInstruction& instruction) {
       [[fallthrough]];
     case HloOpcode::kReduce:
     case HloOpcode::kReduceWindow:
+    case HloOpcode::kSort:
       return CheckFunction(*instruction.to_apply());
     case HloOpcode::kBitcastConvert:
       return NotYet("a bitcast-convert between widths");

@@ -1,6 +1,7 @@
 #include "xla/indexing/operand_indexing.h"
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -265,6 +266,25 @@ std::vector<int64_t> ReducedSizes(const HloInstruction& hlo) {
         hlo.convolution_dimension_numbers().kernel_input_feature_dimension));
   }
   return sizes;
+}
+
+std::optional<Cumulation> AsCumulation(const HloInstruction& hlo) {
+  if (hlo.opcode() != HloOpcode::kReduceWindow) return std::nullopt;
+  std::optional<Cumulation> found;
+  for (int64_t i = 0; i < std::ssize(hlo.window()); ++i) {
+    const WindowDimension& window = hlo.window()[i];
+    if (window == WindowDimension()) continue;
+    const int64_t size = hlo.operand(0)->shape().dimensions(i);
+    const bool is_reversed =
+        window == WindowDimension{.size = size, .padding_high = size - 1};
+    if (found ||
+        (!is_reversed &&
+         window != WindowDimension{.size = size, .padding_low = size - 1})) {
+      return std::nullopt;
+    }
+    found = {i, is_reversed};
+  }
+  return found;
 }
 
 std::vector<StartIndex> StartIndices(const HloInstruction& hlo, Index index) {

@@ -4,6 +4,7 @@
 #define XLA_INDEXING_OPERAND_INDEXING_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -22,6 +23,13 @@ IndexingMap OperandIndexing(const HloInstruction& hlo, int64_t operand,
 
 // What a reduce, reduce-window, dot or convolution runs over for one result.
 std::vector<int64_t> ReducedSizes(const HloInstruction& hlo);
+
+// A reduce-window that gives the running totals along one dimension.
+struct Cumulation {
+  int64_t dimension;
+  bool is_reversed;
+};
+std::optional<Cumulation> AsCumulation(const HloInstruction& hlo);
 
 // An element of an operand that, once clamped, says where a window starts.
 struct StartIndex {

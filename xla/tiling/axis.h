@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "xla/indexing/symbolic_expr.h"
@@ -60,6 +61,10 @@ class AxisSet {
   AxisSet operator-(AxisSet b) const { return AxisSet(bits_ & ~b.bits_); }
   AxisSet& operator|=(AxisSet b) { return *this = *this | b; }
   bool operator==(const AxisSet&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, AxisSet axes) {
+    return H::combine(std::move(hash), axes.bits_);
+  }
 
  private:
   explicit AxisSet(uint64_t bits) : bits_(bits) {}

@@ -106,7 +106,7 @@ bool ShouldMerge(const Graph& graph, int outer, int inner,
     auto separates = [&](AxisSet axes) {
       return axes.contains(outer) != axes.contains(inner);
     };
-    if (separates(node->reduced)) return false;
+    if (separates(node->reduced) || separates(node->along)) return false;
     // A reduction must not come to depend on more, and be repeated.
     if (!node->reduced.empty() || node->kind == Node::Kind::kStore) {
       if (separates(node->axes)) return false;
@@ -175,8 +175,8 @@ bool SplitAxes(const Graph& graph, AxisPlan& plan) {
       const int axis = atom.variable;
       if (axis < 0 || axis >= kMaxAxes || cuts[axis] > 1 || room == 0) continue;
       const int64_t cut = division.divisor / coefficient;
-      if (division.divisor % coefficient == 0 && cut > 1 &&
-          cut < plan.sizes[axis] && plan.sizes[axis] % cut == 0) {
+      if (!graph.whole.contains(axis) && division.divisor % coefficient == 0 &&
+          cut > 1 && cut < plan.sizes[axis] && plan.sizes[axis] % cut == 0) {
         cuts[axis] = cut;
         --room;
       }
@@ -272,7 +272,8 @@ bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
   std::vector<AxisList> chains;
   AxisSet taken;
   auto merge = [&](AxisSet axes, const Node* by, int64_t multiple) {
-    if (axes.size() < 2 || axes.overlaps(taken) || by == nullptr) return;
+    if (axes.size() < 2 || axes.overlaps(taken | graph.whole) || by == nullptr)
+      return;
     const AxisList order = by->access.Order(axes);
     if (plan.sizes[order[0]] % multiple == 0) return;
     for (const auto& node : graph.instructions) {

@@ -199,6 +199,13 @@ class Estimator {
         case Kind::kReduce:
           nest({.shared_bytes = AddReduce(*tile, runs)});
           break;
+        case Kind::kScan:
+          nest({.registers = 2 * registers,
+                .shared_bytes = AddReduce(*tile, 3 * runs)});
+          break;
+        case Kind::kSort:
+          nest({.shared_bytes = AddSort(*tile, runs)});
+          break;
         case Kind::kResult:
           if (tile->operands[0]->kind == Kind::kLoop) {
             widest = std::max(widest, registers);
@@ -323,7 +330,8 @@ class Estimator {
   }
 
   int64_t AddReduce(const Tile& tile, double runs) {
-    const TilePoint reduced = shape_.Bits(tile.symbolic->reduced);
+    TilePoint reduced =
+        shape_.Bits(tile.symbolic->reduced | tile.symbolic->along);
     const TileLayout& layout = tile.layout;
     const int results = layout.Project(~reduced).register_count();
     const int lane_steps = std::popcount(BitsOf(layout.lanes) & reduced);
@@ -336,11 +344,33 @@ class Estimator {
     if (warp_steps == 0) return 0;
     barriers_ += 2 * runs;
     int bytes = 0;
+    if (tile.kind == Kind::kScan) {
+      // Its first step across warps may come before the tile has shrunk.
+      const TilePoint across = BitsOf(layout.warps) & reduced;
+      reduced &= (across & -across) - 1;
+    }
     for (const Tile* operand : tile.operands) {
       bytes = std::max(bytes, ByteWidth(operand->type));
     }
     return int64_t{bytes} << (std::popcount(layout.bits() & ~reduced) +
                               warp_steps);
+  }
+
+  int64_t AddSort(const Tile& tile, double runs) {
+    const bool is_stable = tile.symbolic->hlo->is_stable();
+    int64_t bytes = is_stable ? 4 : 0;
+    for (const Tile* operand : tile.operands) bytes += ByteWidth(operand->type);
+    bytes <<= std::popcount(tile.layout.bits());
+    const int levels = std::popcount(shape_.Bits(tile.symbolic->along));
+    const double steps = runs * levels * (levels + 1) / 2;
+    instructions_ += steps * tile.layout.register_count() *
+                     (8 + 2 * static_cast<double>(tile.operands.size()) +
+                      InstructionsForReducer(*tile.symbolic));
+    cache_cycles_ +=
+        steps * 2 * static_cast<double>(bytes) / kSharedBytesPerCycle;
+    barriers_ += 2 * steps;
+    // Each array starts on a row of banks.
+    return bytes + std::ssize(tile.operands) * 128;
   }
 
   // An array comes from memory once, or once a pass if the cache is too small.

@@ -52,6 +52,8 @@ LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
     switch (node->kind) {
       case Kind::kContract:
       case Kind::kReduce:
+      case Kind::kScan:
+      case Kind::kSort:
         PlanReduction(*node);
         [[fallthrough]];
       case Kind::kLoad:

@@ -24,7 +24,7 @@ class LayoutChoice {
   const std::optional<MatrixAxes>& MatrixAxesOf(const Node& product) const {
     return wishes_[product.id].matrix_axes;
   }
-  // Of a kReduce or a kContract, before its axes are reduced.
+  // Of a kScan or a kSort, or of a reduction before its axes are reduced.
   const TileLayout& OfReduction(const Node& reduction) const {
     return wishes_[reduction.id].layout;
   }

@@ -146,6 +146,10 @@ class Proposer {
         const int64_t budget = int64_t{threads} * vector * std::max(vectors, 1);
         std::vector<int64_t> tiles(graph_.axis_count(), 1);
         int64_t room = budget;
+        for (int axis : graph_.whole) {
+          tiles[axis] = PowerOfTwoCeil(graph_.axis_sizes[axis]);
+          room = CeilDiv(room, tiles[axis]);
+        }
         for (const auto& [axis, limit] : growth) {
           room *= tiles[axis];
           tiles[axis] =
@@ -189,7 +193,7 @@ class Proposer {
         products.push_back(node.get());
       }
     }
-    if (products.empty()) return false;
+    if (products.empty() || !graph_.whole.empty()) return false;
 
     const Node& last = *products.back();
     const AxisSet lhs = last.operands[0]->axes - last.reduced;

@@ -29,7 +29,7 @@ constexpr int kMaxDepth = 512;
 auto Identity(const Node* node) {
   return std::tie(node->kind, node->hlo, node->type, node->operands,
                   node->address, node->condition, node->clamp.lower,
-                  node->clamp.upper, node->number);
+                  node->clamp.upper, node->number, node->along);
 }
 struct NodeHash {
   size_t operator()(const Node* node) const {
@@ -137,7 +137,8 @@ class Builder {
     node.depth += node.is_reduction();
     plan_.live_together.push_back(node.axes | node.reduced);
     node.axes = node.axes - node.reduced;
-    graph_.sequential |= node.reduced;
+    graph_.sequential |= node.reduced | node.along;
+    graph_.whole |= node.along;
     graph_.instructions.push_back(std::make_unique<Node>(std::move(node)));
     return *nodes_.insert(graph_.instructions.back().get()).first;
   }
@@ -273,14 +274,20 @@ class Builder {
         XLA_ASSIGN_OR_RETURN(const Node* old, VisitOperand(hlo, 0, map));
         return VisitOperand(hlo, 1, map, starts, old);
       }
+      case HloOpcode::kSort:
+        return TranslateAlong(Kind::kSort, hlo, map, hlo.sort_dimension());
+      case HloOpcode::kReduceWindow:
+        if (const auto scan = AsCumulation(hlo)) {
+          return TranslateAlong(Kind::kScan, hlo, map, scan->dimension);
+        }
+        [[fallthrough]];
       case HloOpcode::kConvolution:
       case HloOpcode::kDot:
       case HloOpcode::kReduce:
-      case HloOpcode::kReduceWindow:
         return TranslateReduction(hlo, map, type);
       case HloOpcode::kGetTupleElement: {
         XLA_ASSIGN_OR_RETURN(const Node* tuple, Visit(*hlo.operand(0), map));
-        if (tuple->kind != Kind::kReduce) break;
+        if (!tuple->has_results()) break;
         return ResultOf(tuple, hlo.tuple_index());
       }
       case HloOpcode::kBitcastConvert:
@@ -345,6 +352,33 @@ class Builder {
     }
     const Node* added = Add(std::move(node));
     return is_product || hlo.shape().is_tuple() ? added : ResultOf(added, 0);
+  }
+
+  // Every result depends on a whole row, so one axis must run through just
+  // that.
+  Result TranslateAlong(Kind kind, const HloInstruction& hlo,
+                        const IndexingMap& map, int64_t dimension) {
+    const Shape& shape = FirstArray(hlo.shape());
+    SymbolicIndex row = map.index;
+    const SymbolicExpr position = std::exchange(row[dimension], 0);
+    const AxisSet along = AxisSet::In(position);
+    if (along.size() != 1 ||
+        !IsEnumeration(position, shape.dimensions(dimension)) ||
+        along.overlaps(AxesBehind(row) | AxesBehind(map.valid.constraints()))) {
+      return Unimplemented("no axis runs along the rows of ", hlo.name());
+    }
+    Node node = {.kind = kind,
+                 .hlo = &hlo,
+                 .type = shape.element_type(),
+                 .along = along,
+                 .axes = along};
+    for (const HloInstruction* operand : hlo.operands()) {
+      XLA_ASSIGN_OR_RETURN(
+          node.operands.emplace_back(),
+          Visit(*operand, operand->shape().is_scalar() ? IndexingMap() : map));
+    }
+    const Node* added = Add(std::move(node));
+    return hlo.shape().is_tuple() ? added : ResultOf(added, 0);
   }
 
   const Node* Zero(PrimitiveType type) {

@@ -47,6 +47,10 @@ std::string Describe(const Node& node) {
       return "select";
     case Node::Kind::kReduce:
       return absl::StrCat("reduce[", AxesToString(node.reduced), "]");
+    case Node::Kind::kScan:
+      return absl::StrCat("scan[", AxesToString(node.along), "]");
+    case Node::Kind::kSort:
+      return absl::StrCat("sort[", AxesToString(node.along), "]");
     case Node::Kind::kResult:
       return absl::StrCat("result[", node.number, "]");
     case Node::Kind::kContract:

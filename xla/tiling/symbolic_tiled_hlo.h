@@ -36,7 +36,9 @@ struct SymbolicTiledHloInstruction {
     kElementwise,  // `hlo` on the operands.
     kSelect,       // The first operand if `condition`, else the second.
     kReduce,       // The inputs and then the initial values of `hlo`.
-    kResult,       // Result `number` of a kReduce.
+    kScan,         // The same, for a cumulative reduce-window.
+    kSort,         // The operands of `hlo`.
+    kResult,       // Result `number` of one of those three.
     kContract,     // The sum of the products of two operands.
     kStore,        // To `address` of output `number`, if `condition`.
   };
@@ -44,6 +46,9 @@ struct SymbolicTiledHloInstruction {
   bool is_access() const { return kind == Kind::kLoad || kind == Kind::kStore; }
   bool is_reduction() const {
     return kind == Kind::kReduce || kind == Kind::kContract;
+  }
+  bool has_results() const {
+    return kind == Kind::kReduce || kind == Kind::kScan || kind == Kind::kSort;
   }
   // Whether it is a store that must combine with what other threads write.
   bool is_atomic() const;
@@ -59,6 +64,8 @@ struct SymbolicTiledHloInstruction {
   Interval clamp = {};
   int64_t number = 0;
   AxisSet reduced = {};  // What a kReduce or a kContract runs over.
+
+  AxisSet along = {};  // The one axis of a kScan or a kSort.
 
   // The rest follows from the above.
   int id = 0;         // The place in the computation.
@@ -86,8 +93,10 @@ struct SymbolicTiledHloComputation {
   std::string ToString() const;
 
   std::vector<int64_t> axis_sizes;
-  // Some reduction runs over these, so one block covers them whole.
+  // Some reduction, scan or sort runs over these, so one block covers them.
   AxisSet sequential;
+  // Those of them that a scan or a sort needs within one tile.
+  AxisSet whole;
   // Blocks share out these.
   AxisSet parallel;
   // Operands come first.

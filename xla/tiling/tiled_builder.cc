@@ -160,8 +160,34 @@ class TiledGraphBuilder {
 
   const Tile* ResultOf(const Scope& scope, const Node& reduction,
                        int64_t number) {
-    if (!FindResult(scope, reduction, 0)) Reduce(scope, reduction);
+    if (!FindResult(scope, reduction, 0)) {
+      reduction.is_reduction() ? Reduce(scope, reduction)
+                               : ScanOrSort(scope, reduction);
+    }
     return FindResult(scope, reduction, number);
+  }
+
+  void ScanOrSort(const Scope& scope, const Node& node) {
+    const TileLayout& layout = layouts_.OfReduction(node);
+    const bool is_sort = node.kind == Node::Kind::kSort;
+    Tile::List rows;
+    if (is_sort) {
+      for (const Node* operand : node.operands) {
+        rows.push_back(Get(scope, *operand, layout));
+      }
+    } else {
+      rows = Terms(scope, node);
+    }
+    Tile::List operands = rows;
+    if (!is_sort) {
+      for (const Tile* init : Identities(scope, node)) operands.push_back(init);
+    }
+    const Tile* done = Add(scope, {.kind = is_sort ? Kind::kSort : Kind::kScan,
+                                   .symbolic = &node,
+                                   .type = node.type,
+                                   .layout = layout,
+                                   .operands = operands});
+    Finish(scope, node, Results(scope, done, rows, layout));
   }
 
   // A product on the matrix unit has a loop even for one trip, to stage in.
@@ -276,7 +302,8 @@ class TiledGraphBuilder {
   const Tile* MaskTail(const Scope& scope, const Node& reduction,
                        const TileLayout& layout, const Tile* value,
                        const Tile* identity) {
-    if (tiled_.WithTails(reduction.reduced).empty()) return value;
+    if (tiled_.WithTails(reduction.reduced | reduction.along).empty())
+      return value;
     return Add(scope, {.kind = Kind::kMaskTail,
                        .symbolic = &reduction,
                        .type = value->type,

@@ -36,6 +36,10 @@ std::string Describe(const TiledHloInstruction& tile) {
       return "combine";
     case Kind::kReduce:
       return "reduce";
+    case Kind::kScan:
+      return "scan";
+    case Kind::kSort:
+      return "sort";
     case Kind::kLoop:
       return "loop";
     case Kind::kCarried:
@@ -97,6 +101,9 @@ absl::StatusOr<TiledHloComputation> TiledHloComputation::Bind(
     return InvalidArgument("the schedule's tiles are too large");
   }
   TiledHloComputation tiled(symbolic, schedule, device);
+  if (tiled.TileCount(symbolic.whole) > 1) {
+    return InvalidArgument("a scan or a sort needs its rows in one tile");
+  }
   // HIP counts a grid's threads in 32 bits, which also keeps blocks under 2^31.
   if (tiled.blocks() >
       std::numeric_limits<uint32_t>::max() / tiled.threads().count()) {

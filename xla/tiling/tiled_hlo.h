@@ -35,14 +35,16 @@ struct TiledHloInstruction {
     kCast,           // Its operand as another type.
     kConvertLayout,  // Its operand in another layout.
     // The first operand, or the second past the end of an axis that `symbolic`
-    // reduces.
+    // reduces or scans.
     kMaskTail,
     kMultiply,  // The terms of a product that is not on the matrix unit.
     kCombine,   // The reducer of `symbolic`, element by element.
     kReduce,    // The reducer of `symbolic`, over its axes within the tile.
-    kLoop,      // Runs `body`, carrying values that start as the operands.
-    kCarried,   // Carried value `number` of the loop around it.
-    kResult,    // Result `number` of a kCombine, a kReduce or a kLoop.
+    kScan,      // The inputs and then the initial values of `symbolic`.
+    kSort,
+    kLoop,     // Runs `body`, carrying values that start as the operands.
+    kCarried,  // Carried value `number` of the loop around it.
+    kResult,   // Result `number` of an instruction that has several.
     // What `body` yields, in shared memory. It runs trips ahead of its loop.
     kStage,
     kDot,  // Two stages multiplied on the matrix unit, plus the third operand.

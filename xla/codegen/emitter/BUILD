@@ -19,6 +19,7 @@ xla_library(
         "//xla/codegen/scalar",
         "//xla/codegen/tile",
         "//xla/hlo",
+        "//xla/indexing",
         "//xla/target",
         "//xla/tiling",
         "//xla/tiling:symbolic",

@@ -12,6 +12,7 @@
 #include "xla/base/status.h"
 #include "xla/codegen/scalar/elementwise.h"
 #include "xla/codegen/tile/tile.h"
+#include "xla/indexing/operand_indexing.h"
 
 namespace xla {
 namespace {
@@ -196,8 +197,10 @@ class TileEmitter {
         return Values{b_.create<tile::ConvertLayoutOp>(
             TypeOf(tile.layout, tile.type), ValueOf(tile.operands[0]))};
       case Tile::Kind::kMaskTail:
-        return Values{
-            Select(tile, Condition({}, {}, tile.symbolic->reduced), {})};
+        return Values{Select(
+            tile,
+            Condition({}, {}, tile.symbolic->reduced | tile.symbolic->along),
+            {})};
       case Tile::Kind::kMultiply: {
         const Values factors = Operands(tile);
         return Values{Multiply(factors[0], factors[1], tile.type)};
@@ -206,6 +209,10 @@ class TileEmitter {
         return Combine(tile, Operands(tile));
       case Tile::Kind::kReduce:
         return EmitReduce(tile);
+      case Tile::Kind::kScan:
+        return EmitScan(tile);
+      case Tile::Kind::kSort:
+        return EmitSort(tile);
       case Tile::Kind::kLoop:
         return EmitLoop(tile);
       case Tile::Kind::kCarried:
@@ -267,6 +274,8 @@ class TileEmitter {
       case Node::Kind::kContract:
       case Node::Kind::kReduce:
       case Node::Kind::kResult:
+      case Node::Kind::kScan:
+      case Node::Kind::kSort:
         return Internal("a reduction was left symbolic");
     }
   }
@@ -305,10 +314,45 @@ class TileEmitter {
     }
     scalars.append(llvm::SmallVector<mlir::Type>(scalars));
     auto reduce = b_.create<tile::ReduceOp>(totals, Operands(tile));
-    XLA_RETURN_IF_ERROR(EmitBlock(
-        reduce.getCombiner(), scalars,
-        [&](mlir::ValueRange pairs) { return Combine(tile, pairs); }));
+    XLA_RETURN_IF_ERROR(EmitCombiner(tile, reduce.getCombiner(), scalars));
     return Values(reduce.getTotals());
+  }
+
+  absl::StatusOr<Values> EmitScan(const Tile& tile) {
+    Values operands;
+    llvm::SmallVector<mlir::Type> totals, scalars;
+    for (const Tile* operand : tile.operands) {
+      operands.push_back(ValueOf(operand));
+      scalars.push_back(ElementType(b_, operand->type));
+      if (2 * operands.size() > tile.operands.size()) continue;
+      operands.back() = Broadcast(operands.back(), tile.layout);
+      totals.push_back(operands.back().getType());
+    }
+    auto scan =
+        b_.create<tile::ScanOp>(totals, operands, *tile.symbolic->along.begin(),
+                                AsCumulation(*tile.symbolic->hlo)->is_reversed);
+    XLA_RETURN_IF_ERROR(EmitCombiner(tile, scan.getCombiner(), scalars));
+    return Values(scan.getTotals());
+  }
+
+  absl::StatusOr<Values> EmitSort(const Tile& tile) {
+    const Values operands = Operands(tile);
+    llvm::SmallVector<mlir::Type> scalars;
+    for (const Tile* operand : tile.operands) {
+      scalars.append(2, ElementType(b_, operand->type));
+    }
+    auto sort = b_.create<tile::SortOp>(mlir::ValueRange(operands).getTypes(),
+                                        operands, *tile.symbolic->along.begin(),
+                                        tile.symbolic->hlo->is_stable());
+    XLA_RETURN_IF_ERROR(EmitCombiner(tile, sort.getComparator(), scalars));
+    return Values(sort.getSorted());
+  }
+
+  absl::Status EmitCombiner(const Tile& tile, mlir::Region& region,
+                            mlir::TypeRange scalars) {
+    return EmitBlock(region, scalars, [&](mlir::ValueRange pairs) {
+      return Combine(tile, pairs);
+    });
   }
 
   absl::StatusOr<Values> EmitLoop(const Tile& tile) {

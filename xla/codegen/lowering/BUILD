@@ -19,7 +19,9 @@ xla_library(
         "kernel_lowering.cc",
         "loop.cc",
         "reduce.cc",
+        "scan.cc",
         "shared_memory.cc",
+        "sort.cc",
     ],
     hdrs = [
         "index_builder.h",

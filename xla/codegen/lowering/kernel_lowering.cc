@@ -109,6 +109,8 @@ void KernelLowering::Lower(mlir::Operation& operation) {
       .Case([&](tile::LoadOp op) { LowerLoad(op); })
       .Case([&](tile::StoreOp op) { LowerStore(op); })
       .Case([&](tile::ReduceOp op) { LowerReduce(op); })
+      .Case([&](tile::ScanOp op) { LowerScan(op); })
+      .Case([&](tile::SortOp op) { LowerSort(op); })
       .Case([&](tile::DotOp op) { LowerDot(op); })
       .Case([&](tile::LoopOp op) { LowerLoop(op); })
       .Case([](tile::StageOp) {})  // Its loop produces it.
@@ -204,6 +206,23 @@ Value KernelLowering::If(const Predicate& condition,
   b_.setInsertionPointToStart(branch.elseBlock());
   b_.create<mlir::scf::YieldOp>(zero);
   return branch.getResult(0);
+}
+
+void KernelLowering::For(Value count, llvm::function_ref<void(Value)> body) {
+  const Value zero = IntConstant(b_, 0);
+  auto loop = b_.create<mlir::scf::ForOp>(zero, count, IntConstant(b_, 1));
+  const mlir::OpBuilder::InsertionGuard guard(b_);
+  const IndexBuilder::Scope scope(index_);
+  b_.setInsertionPointToStart(loop.getBody());
+  body(loop.getInductionVar());
+}
+
+Value KernelLowering::ThreadHas(const TileLayout& layout, TilePoint bit) {
+  const Columns columns = ThreadColumns(layout);
+  Predicate has;
+  has.RequireNonNegative(
+      BitField(thread_, llvm::find(columns, bit) - columns.begin(), 1) - 1);
+  return index_.Emit(has);
 }
 
 int64_t KernelLowering::TileCount(llvm::ArrayRef<int32_t> axes) const {

@@ -6,6 +6,7 @@
 #define XLA_CODEGEN_LOWERING_KERNEL_LOWERING_H_
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -64,6 +65,8 @@ class KernelLowering {
   // The registers of a tile in `to`, which are all among those of `from`.
   static Values Rename(const Values& registers, const TileLayout& from,
                        const TileLayout& to);
+  // A loop of the thread from 0 to `count`, an i32.
+  void For(mlir::Value count, llvm::function_ref<void(mlir::Value)> body);
   Values Inline(mlir::Region& scalar_function, mlir::ValueRange arguments);
   // Runs `then` where `condition` holds, and gives its result, or else zero.
   mlir::Value If(const Predicate& condition,
@@ -74,6 +77,8 @@ class KernelLowering {
   void SelectTile(llvm::ArrayRef<int32_t> axes, const SymbolicExpr& number);
   Point PointOf(const TileLayout& layout, TilePoint held,
                 mlir::ValueRange symbols);
+  // An i1: whether the points of this thread have `bit`, a lane's or a warp's.
+  mlir::Value ThreadHas(const TileLayout& layout, TilePoint bit);
   // True in one of each set of threads that hold the same elements.
   Predicate IsOwner(const TileLayout& layout) const;
 
@@ -94,6 +99,8 @@ class KernelLowering {
   void AwaitSharedReaders();
   mlir::Value SharedAddress(const SharedTile& tile, const Columns& lanes,
                             const Columns& warps, TilePoint point);
+  // The sum of some i32 offsets in bytes.
+  mlir::Value SharedPointer(mlir::ValueRange offsets);
   void WriteShared(const SharedTile& tile, const TileLayout& layout,
                    const Values& registers);
   Values ReadShared(const SharedTile& tile, const TileLayout& layout,
@@ -106,6 +113,17 @@ class KernelLowering {
   void ReduceWithinWarps(mlir::Region& combiner, TilePoint kept,
                          TileLayout& layout, std::vector<Values>& operands);
   mlir::Value Shuffle(mlir::Value scalar, int lane_mask);
+
+  // scan.cc
+  void LowerScan(tile::ScanOp op);
+  // Splits a tile into its halves with `bit` clear and with `bit` set.
+  std::pair<Values, Values> Halves(const Values& registers,
+                                   const TileLayout& layout, TilePoint bit);
+
+  // sort.cc
+  void LowerSort(tile::SortOp op);
+  void CompareAndSwap(tile::SortOp op, llvm::ArrayRef<SharedTile> arrays,
+                      mlir::Value first, mlir::Value second);
 
   // dot.cc
   void LowerDot(tile::DotOp op);

@@ -91,10 +91,14 @@ Value KernelLowering::SharedAddress(const SharedTile& tile,
   }
   const SymbolicExpr offset =
       tile.offset + static_cast<int64_t>(constant - mixed);
+  return SharedPointer({of_thread, index_.Emit(offset - offset.constant(), 32),
+                        IntConstant(b_, offset.constant())});
+}
+
+Value KernelLowering::SharedPointer(mlir::ValueRange offsets) {
   Value pointer = b_.create<LLVM::AddressOfOp>(
       SharedArray(kernel_->getParentOfType<mlir::ModuleOp>()));
-  for (Value part : {of_thread, index_.Emit(offset - offset.constant(), 32),
-                     IntConstant(b_, offset.constant())}) {
+  for (Value part : offsets) {
     pointer = b_.create<LLVM::GEPOp>(pointer.getType(), b_.getI8Type(), pointer,
                                      mlir::ValueRange(part),
                                      LLVM::GEPNoWrapFlags::inbounds);

@@ -154,6 +154,36 @@ def Tile_ReduceOp : Tile_Op<"reduce"> {
   }];
 }
 
+def Tile_ScanOp : Tile_Op<"scan"> {
+  let summary = "running totals along an axis, from initial values";
+  let description = [{
+    The operands are the inputs, and then an initial value for each.
+    The combiner must be associative. It always gets the points in their order.
+  }];
+  let arguments = (ins Variadic<Tile>:$values, I32Attr:$axis,
+                       UnitAttr:$is_reversed);
+  let results = (outs Variadic<Tile>:$totals);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $values attr-dict `:` type($values) `->` type($totals) $combiner
+  }];
+}
+
+def Tile_SortOp : Tile_Op<"sort"> {
+  let summary = "sorts along an axis, leaving what is past its end in place";
+  let description = [{
+    The comparator takes two elements of each operand in turn, and says whether
+    the first goes before the second.
+  }];
+  let arguments = (ins Variadic<Tile>:$values, I32Attr:$axis,
+                       UnitAttr:$is_stable);
+  let results = (outs Variadic<Tile>:$sorted);
+  let regions = (region SizedRegion<1>:$comparator);
+  let assemblyFormat = [{
+    $values attr-dict `:` type($values) `->` type($sorted) $comparator
+  }];
+}
+
 def Tile_LoopOp : Tile_Op<"loop"> {
   let summary = "runs its body for each tile of `axes`, the last the fastest";
   let description = [{

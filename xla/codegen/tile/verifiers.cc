@@ -91,6 +91,15 @@ LogicalResult VerifyCombiner(Operation* op, mlir::Region& combiner,
                  "needs a combiner from two sets of its elements to one");
 }
 
+LogicalResult VerifyAlong(Operation* op, size_t axis, mlir::ValueRange values) {
+  return Require(
+      op,
+      axis < AxisCount(op) && !values.empty() &&
+          llvm::equal(values.getTypes(), op->getResultTypes()) &&
+          llvm::all_equal(llvm::map_range(values, LayoutOf)),
+      "needs an axis that exists, and keeps its types and one layout");
+}
+
 }  // namespace
 
 LogicalResult KernelOp::verify() {
@@ -157,6 +166,24 @@ LogicalResult ReduceOp::verify() {
     }
   }
   return VerifyCombiner(*this, getCombiner(), getValues());
+}
+
+LogicalResult ScanOp::verify() {
+  const mlir::ValueRange inputs = getValues().take_front(getNumResults());
+  if (getValues().size() != 2 * inputs.size() ||
+      failed(VerifyAlong(*this, getAxis(), inputs))) {
+    return emitOpError("needs an input and an initial value for each result");
+  }
+  return VerifyCombiner(*this, getCombiner(), inputs);
+}
+
+LogicalResult SortOp::verify() {
+  if (failed(VerifyAlong(*this, getAxis(), getValues()))) return failure();
+  const mlir::TypeRange verdict = Yielded(getComparator());
+  return Require(*this,
+                 getComparator().getNumArguments() == 2 * getValues().size() &&
+                     verdict.size() == 1 && verdict[0].isInteger(1),
+                 "needs a comparator from pairs of its elements to an i1");
 }
 
 LogicalResult LoopOp::verify() {

@@ -1,0 +1,60 @@
+// A kernel scans or sorts rows that fit in one tile. These rewrite longer ones,
+// and topk, in terms of that.
+#ifndef XLA_FUSION_LONG_ROWS_H_
+#define XLA_FUSION_LONG_ROWS_H_
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
+#include "xla/hlo/builder.h"
+#include "xla/hlo/instruction.h"
+#include "xla/passes/rewrite.h"
+
+namespace xla {
+
+// These two leave alone what needs no splitting.
+void SplitLongScan(HloInstruction* reduce_window);
+void SplitLongSort(HloInstruction* sort);
+void ExpandTopK(HloInstruction* top_k);
+
+// Arrays of one size, which are scanned or sorted together.
+using Arrays = std::vector<HloInstruction*>;
+
+inline Arrays Each(absl::Span<HloInstruction* const> arrays,
+                   absl::FunctionRef<HloInstruction*(HloInstruction*)> make) {
+  Arrays made;
+  for (HloInstruction* array : arrays) made.push_back(make(array));
+  return made;
+}
+
+inline Arrays ReshapeEach(absl::Span<HloInstruction* const> arrays,
+                          absl::Span<const int64_t> sizes) {
+  return Each(arrays, [&](auto* array) { return MakeReshape(array, sizes); });
+}
+
+inline Arrays SliceEach(absl::Span<HloInstruction* const> arrays,
+                        int64_t dimension, int64_t start, int64_t limit) {
+  const absl::Span<const int64_t> sizes = arrays[0]->shape().dimensions();
+  std::vector<int64_t> starts(sizes.size()), limits(sizes.begin(), sizes.end());
+  starts[dimension] = start;
+  limits[dimension] = limit;
+  return Each(arrays,
+              [&](auto* array) { return MakeSlice(array, starts, limits); });
+}
+
+// The shape of a variadic operation with a result like each of `arrays`.
+inline Shape ShapeOfAll(absl::Span<HloInstruction* const> arrays) {
+  std::vector<Shape> shapes;
+  for (const HloInstruction* array : arrays) shapes.push_back(array->shape());
+  return shapes.size() == 1 ? shapes[0] : Shape::Tuple(shapes);
+}
+
+inline void ReplaceWithArrays(HloInstruction* old, const Arrays& arrays) {
+  old->parent()->ReplaceInstruction(
+      old, JoinLeaves(old->parent(), old->shape(), arrays));
+}
+
+}  // namespace xla
+
+#endif  // XLA_FUSION_LONG_ROWS_H_
