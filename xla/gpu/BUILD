@@ -46,6 +46,7 @@ xla_library(
         "//xla/fusion",
         "//xla/hlo",
         "//xla/passes",
+        "//xla/passes/complex",
         "//xla/target",
     ],
 )

@@ -13,6 +13,7 @@
 #include "xla/gpu/ordering.h"
 #include "xla/gpu/support.h"
 #include "xla/gpu/thunk_emitter.h"
+#include "xla/passes/complex/complex_expander.h"
 #include "xla/passes/passes.h"
 
 namespace xla {
@@ -60,6 +61,8 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device) {
        [](HloModule& module) {
          return ChangedUnlessFailed(AssignLayouts(module));
        }},
+      {"complex-expander", "splits complex arrays into their two parts",
+       ExpandComplexNumbers},
       {"gpu-support-check", "refuses what the GPU path cannot compile",
        [](HloModule& module) -> absl::StatusOr<bool> {
          XLA_RETURN_IF_ERROR(CheckGpuSupport(module));
@@ -91,6 +94,7 @@ absl::Status OptimizeModule(HloModule& module,
           "control-dep-remover",
           "call-inliner",
           "defuser",
+          "complex-expander",
           "simplification",
           "while-loop-trip-count-annotator",
           "gpu-support-check",

@@ -23,7 +23,7 @@ absl::Status CheckShape(const Shape& shape) {
     return absl::OkStatus();
   }
   const PrimitiveType type = shape.element_type();
-  if (type != PrimitiveType::kPred &&
+  if (type != PrimitiveType::kPred && !IsComplex(type) &&
       !(IsInteger(type) && BitWidth(type) >= 8) &&
       !(IsFloat(type) && BitWidth(type) >= 16)) {
     return NotYet("the type ", type);

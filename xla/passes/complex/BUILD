@@ -1,0 +1,19 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+package(default_visibility = ["//xla:__subpackages__"])
+
+xla_library(
+    name = "complex",
+    srcs = [
+        "complex_expander.cc",
+        "complex_math.cc",
+        "complex_math.h",
+        "real.h",
+    ],
+    hdrs = ["complex_expander.h"],
+    deps = [
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/passes",
+    ],
+)
