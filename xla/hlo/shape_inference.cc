@@ -17,14 +17,7 @@ namespace {
 using shape_rules::CheckOperandIs;
 using shape_rules::CheckSignature;
 using shape_rules::Describe;
-
-std::vector<Shape> OperandShapes(const HloInstruction& instruction) {
-  std::vector<Shape> shapes;
-  shapes.reserve(instruction.operand_count());
-  for (const HloInstruction* operand : instruction.operands())
-    shapes.push_back(operand->shape());
-  return shapes;
-}
+using shape_rules::OperandShapes;
 
 absl::StatusOr<Shape> GetTupleElement(const HloInstruction& instruction) {
   const Shape& tuple = instruction.operand(0)->shape();
@@ -112,28 +105,42 @@ using Rule = absl::StatusOr<Shape> (*)(const HloInstruction&);
 Rule ArrayRule(HloOpcode opcode) {
   using enum HloOpcode;
   switch (opcode) {
+    case kBatchNormGrad:
+    case kBatchNormInference:
+    case kBatchNormTraining:
+      return shape_rules::BatchNorm;
     case kBitcast:
       return shape_rules::Bitcast;
     case kBitcastConvert:
       return shape_rules::BitcastConvert;
     case kBroadcast:
       return shape_rules::Broadcast;
+    case kCholesky:
+      return shape_rules::Cholesky;
     case kConcatenate:
       return shape_rules::Concatenate;
     case kConvolution:
       return shape_rules::Convolution;
     case kDot:
       return shape_rules::Dot;
+    case kDynamicReshape:
+      return shape_rules::DynamicReshape;
     case kDynamicSlice:
       return shape_rules::DynamicSlice;
     case kDynamicUpdateSlice:
       return shape_rules::DynamicUpdateSlice;
+    case kFft:
+      return shape_rules::Fft;
     case kGather:
       return shape_rules::Gather;
+    case kGetDimensionSize:
+      return shape_rules::GetDimensionSize;
     case kMap:
       return shape_rules::Map;
     case kPad:
       return shape_rules::Pad;
+    case kRaggedDot:
+      return shape_rules::RaggedDot;
     case kReduce:
       return shape_rules::Reduce;
     case kReduceWindow:
@@ -142,10 +149,20 @@ Rule ArrayRule(HloOpcode opcode) {
       return shape_rules::Reshape;
     case kReverse:
       return shape_rules::Reverse;
+    case kRng:
+      return shape_rules::Rng;
+    case kRngBitGenerator:
+      return shape_rules::RngBitGenerator;
+    case kScaledDot:
+      return shape_rules::ScaledDot;
+    case kScan:
+      return shape_rules::Scan;
     case kScatter:
       return shape_rules::Scatter;
     case kSelectAndScatter:
       return shape_rules::SelectAndScatter;
+    case kSetDimensionSize:
+      return shape_rules::SetDimensionSize;
     case kSlice:
       return shape_rules::Slice;
     case kSort:
@@ -154,6 +171,8 @@ Rule ArrayRule(HloOpcode opcode) {
       return shape_rules::TopK;
     case kTranspose:
       return shape_rules::Transpose;
+    case kTriangularSolve:
+      return shape_rules::TriangularSolve;
     default:
       return IsElementwise(opcode) ? shape_rules::Elementwise : nullptr;
   }
@@ -170,6 +189,7 @@ absl::StatusOr<Shape> ArrayOperation(const HloInstruction& instruction) {
                 Describe(instruction, i), ", but must be an array");
   }
   XLA_REQUIRE(!NeedsDeclaredShape(instruction.opcode()) ||
+                  instruction.opcode() == HloOpcode::kRngBitGenerator ||
                   instruction.shape().is_array(),
               "its shape is ", instruction.shape(), ", but must be an array");
   return rule(instruction);
@@ -197,6 +217,15 @@ absl::StatusOr<Shape> InferShape(const HloInstruction& instruction) {
       return instruction.operand(0)->shape();
     case kAfterAll:
       return Shape::Token();
+    case kAsyncDone:
+    case kCopyDone:
+    case kRecvDone:
+    case kSendDone:
+      return shape_rules::Done(instruction);
+    case kAsyncStart:
+      return shape_rules::AsyncStart(instruction);
+    case kAsyncUpdate:
+      return shape_rules::AsyncUpdate(instruction);
     case kCall:
       return Call(instruction, *instruction.to_apply());
     case kConditional:
@@ -204,18 +233,33 @@ absl::StatusOr<Shape> InferShape(const HloInstruction& instruction) {
     case kConstant:
       return instruction.literal().shape();
     case kCopy:
+    case kDomain:
     case kOptimizationBarrier:
       return instruction.operand(0)->shape();
+    case kCopyStart:
+      return shape_rules::CopyStart(instruction);
     case kCustomCall:
       return CustomCall(instruction);
     case kFusion:
       return Call(instruction, *instruction.fused_computation());
     case kGetTupleElement:
       return GetTupleElement(instruction);
+    case kInfeed:
+    case kRecv:
+      return shape_rules::Receive(instruction);
     case kIota:
       return Iota(instruction);
+    case kOutfeed:
+      return shape_rules::Outfeed(instruction);
     case kParameter:
       return instruction.shape();
+    case kPartitionId:
+    case kReplicaId:
+      return Shape::Scalar(PrimitiveType::kU32);
+    case kRngGetAndUpdateState:
+      return Shape(PrimitiveType::kU64, {2});
+    case kSend:
+      return shape_rules::Send(instruction);
     case kTuple:
       return Shape::Tuple(OperandShapes(instruction));
     case kWhile:
@@ -234,9 +278,14 @@ bool NeedsDeclaredShape(HloOpcode opcode) {
     case kConstant:
     case kConvert:
     case kCustomCall:
+    case kDynamicReshape:
+    case kInfeed:
     case kIota:
     case kParameter:
+    case kRecv:
     case kReshape:
+    case kRng:
+    case kRngBitGenerator:
     case kStochasticConvert:
       return true;
     default:

@@ -30,6 +30,33 @@ const Shape* FindSubshape(const Shape& shape, const ShapeIndex& index) {
 
 }  // namespace
 
+const Shape& ShapeOf(const HloInstruction& instruction, int64_t operand) {
+  return instruction.operand(operand)->shape();
+}
+
+Shape ElementOf(const HloInstruction& instruction, int64_t operand) {
+  return Shape::Scalar(ShapeOf(instruction, operand).element_type());
+}
+
+std::vector<int64_t> Joined(std::vector<int64_t> first, Dimensions second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::vector<Shape> OperandShapes(const HloInstruction& instruction) {
+  std::vector<Shape> shapes;
+  shapes.reserve(instruction.operand_count());
+  for (const HloInstruction* operand : instruction.operands())
+    shapes.push_back(operand->shape());
+  return shapes;
+}
+
+bool Compatible(const Shape& a, const Shape& b) {
+  return a.element_type() == b.element_type() &&
+         a.dimensions() == b.dimensions() &&
+         absl::c_equal(a.tuple_shapes(), b.tuple_shapes(), Compatible);
+}
+
 std::string Braced(absl::Span<const int64_t> values) {
   return absl::StrCat("{", absl::StrJoin(values, ","), "}");
 }
@@ -54,9 +81,16 @@ absl::Status CheckDimensions(std::string_view what,
   return absl::OkStatus();
 }
 
+absl::Status CheckOneDimension(const HloInstruction& instruction) {
+  XLA_REQUIRE(instruction.dimensions().size() == 1,
+              "dimensions must have one entry");
+  return CheckDimensions("dimensions", instruction.dimensions(),
+                         ShapeOf(instruction, 0).rank());
+}
+
 absl::Status CheckOperandIs(const HloInstruction& instruction, int64_t operand,
                             const Shape& expected) {
-  XLA_REQUIRE(instruction.operand(operand)->shape() == expected,
+  XLA_REQUIRE(Compatible(ShapeOf(instruction, operand), expected),
               Describe(instruction, operand), ", but must be ", expected);
   return absl::OkStatus();
 }
@@ -78,11 +112,12 @@ absl::Status CheckSignature(const HloComputation& callee,
               " parameters, but is given ", parameters.size());
   for (int64_t i = 0; i < callee.parameter_count(); ++i) {
     const Shape& shape = callee.parameter(i)->shape();
-    XLA_REQUIRE(shape == parameters[i], "parameter ", i, " of %", callee.name(),
-                " is ", shape, ", but is given ", parameters[i]);
+    XLA_REQUIRE(Compatible(shape, parameters[i]), "parameter ", i, " of %",
+                callee.name(), " is ", shape, ", but is given ", parameters[i]);
   }
-  XLA_REQUIRE(callee.root()->shape() == result, "%", callee.name(), " returns ",
-              callee.root()->shape(), ", but must return ", result);
+  XLA_REQUIRE(Compatible(callee.root()->shape(), result), "%", callee.name(),
+              " returns ", callee.root()->shape(), ", but must return ",
+              result);
   return absl::OkStatus();
 }
 

@@ -24,6 +24,18 @@
 
 namespace xla::shape_rules {
 
+using Dimensions = absl::Span<const int64_t>;
+
+const Shape& ShapeOf(const HloInstruction& instruction, int64_t operand);
+// A scalar of the operand's type.
+Shape ElementOf(const HloInstruction& instruction, int64_t operand);
+std::vector<Shape> OperandShapes(const HloInstruction& instruction);
+std::vector<int64_t> Joined(std::vector<int64_t> first, Dimensions second);
+
+// Whether they are equal but for which dimensions are marked dynamic. As in
+// XLA, a size is dynamic because of where it comes from, whatever is marked.
+bool Compatible(const Shape& a, const Shape& b);
+
 // Such as "{1,0}".
 std::string Braced(absl::Span<const int64_t> values);
 // Such as "operand 1 (%x) is f32[2]".
@@ -33,6 +45,8 @@ std::string Describe(const HloInstruction& instruction, int64_t operand);
 absl::Status CheckDimensions(std::string_view what,
                              absl::Span<const int64_t> dimensions,
                              int64_t rank);
+// That the attribute `dimensions` names one dimension of operand 0.
+absl::Status CheckOneDimension(const HloInstruction& instruction);
 absl::Status CheckOperandIs(const HloInstruction& instruction, int64_t operand,
                             const Shape& expected);
 absl::Status CheckSameSizes(const HloInstruction& instruction, int64_t operand,
@@ -52,30 +66,57 @@ absl::StatusOr<int64_t> PaddedSize(int64_t size, int64_t low, int64_t high,
 // The one shape itself, or the tuple of several.
 Shape TupleIfMany(std::vector<Shape> shapes);
 
-// Each of these takes an instruction whose operands are arrays.
+// In shape_rules_effect.cc.
+absl::StatusOr<Shape> AsyncStart(const HloInstruction& instruction);
+absl::StatusOr<Shape> AsyncUpdate(const HloInstruction& instruction);
+absl::StatusOr<Shape> CopyStart(const HloInstruction& instruction);
+// Of async-done, copy-done, recv-done and send-done.
+absl::StatusOr<Shape> Done(const HloInstruction& instruction);
+absl::StatusOr<Shape> Outfeed(const HloInstruction& instruction);
+// Of infeed and recv.
+absl::StatusOr<Shape> Receive(const HloInstruction& instruction);
+absl::StatusOr<Shape> Rng(const HloInstruction& instruction);
+absl::StatusOr<Shape> RngBitGenerator(const HloInstruction& instruction);
+absl::StatusOr<Shape> Send(const HloInstruction& instruction);
+
+// Each of the rest takes an instruction whose operands are arrays.
 
 // In shape_rules_movement.cc.
 absl::StatusOr<Shape> Bitcast(const HloInstruction& instruction);
 absl::StatusOr<Shape> BitcastConvert(const HloInstruction& instruction);
 absl::StatusOr<Shape> Broadcast(const HloInstruction& instruction);
 absl::StatusOr<Shape> Concatenate(const HloInstruction& instruction);
+absl::StatusOr<Shape> DynamicReshape(const HloInstruction& instruction);
 absl::StatusOr<Shape> DynamicSlice(const HloInstruction& instruction);
 absl::StatusOr<Shape> DynamicUpdateSlice(const HloInstruction& instruction);
 absl::StatusOr<Shape> Gather(const HloInstruction& instruction);
+absl::StatusOr<Shape> GetDimensionSize(const HloInstruction& instruction);
 absl::StatusOr<Shape> Pad(const HloInstruction& instruction);
 absl::StatusOr<Shape> Reshape(const HloInstruction& instruction);
 absl::StatusOr<Shape> Reverse(const HloInstruction& instruction);
 absl::StatusOr<Shape> Scatter(const HloInstruction& instruction);
+absl::StatusOr<Shape> SetDimensionSize(const HloInstruction& instruction);
 absl::StatusOr<Shape> Slice(const HloInstruction& instruction);
 absl::StatusOr<Shape> Transpose(const HloInstruction& instruction);
 
+// In shape_rules_algebra.cc.
+absl::StatusOr<Shape> BatchNorm(const HloInstruction& instruction);
+absl::StatusOr<Shape> Cholesky(const HloInstruction& instruction);
+absl::StatusOr<Shape> Dot(const HloInstruction& instruction);
+absl::StatusOr<Shape> Fft(const HloInstruction& instruction);
+absl::StatusOr<Shape> RaggedDot(const HloInstruction& instruction);
+absl::StatusOr<Shape> ScaledDot(const HloInstruction& instruction);
+absl::StatusOr<Shape> TriangularSolve(const HloInstruction& instruction);
+// A product may be of any type. If none is declared, it is the wider operand's.
+absl::StatusOr<PrimitiveType> ProductType(const HloInstruction& instruction);
+
 // In shape_rules_compute.cc.
 absl::StatusOr<Shape> Convolution(const HloInstruction& instruction);
-absl::StatusOr<Shape> Dot(const HloInstruction& instruction);
 absl::StatusOr<Shape> Elementwise(const HloInstruction& instruction);
 absl::StatusOr<Shape> Map(const HloInstruction& instruction);
 absl::StatusOr<Shape> Reduce(const HloInstruction& instruction);
 absl::StatusOr<Shape> ReduceWindow(const HloInstruction& instruction);
+absl::StatusOr<Shape> Scan(const HloInstruction& instruction);
 absl::StatusOr<Shape> SelectAndScatter(const HloInstruction& instruction);
 absl::StatusOr<Shape> Sort(const HloInstruction& instruction);
 absl::StatusOr<Shape> TopK(const HloInstruction& instruction);

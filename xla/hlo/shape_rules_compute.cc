@@ -17,21 +17,6 @@
 namespace xla::shape_rules {
 namespace {
 
-using Dimensions = absl::Span<const int64_t>;
-
-const Shape& ShapeOf(const HloInstruction& instruction, int64_t operand) {
-  return instruction.operand(operand)->shape();
-}
-
-Shape ElementOf(const HloInstruction& instruction, int64_t operand) {
-  return Shape::Scalar(ShapeOf(instruction, operand).element_type());
-}
-
-std::vector<int64_t> Joined(std::vector<int64_t> first, Dimensions second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 bool IsDefinedOn(HloOpcode opcode, PrimitiveType type) {
   using enum HloOpcode;
   switch (opcode) {
@@ -117,18 +102,6 @@ absl::Status CheckComparison(const HloInstruction& instruction,
       InfoOf(Attribute::kComparisonType).values[static_cast<int>(comparison)],
       " does not suit ", type);
   return absl::OkStatus();
-}
-
-// A product may be of any type. If none is declared, it is the wider operand's.
-absl::StatusOr<PrimitiveType> ProductType(const HloInstruction& instruction) {
-  const size_t precisions =
-      instruction.GetInts(Attribute::kOperandPrecision).size();
-  XLA_REQUIRE(precisions == 0 || precisions == 2, "operand_precision has ",
-              precisions, " entries for 2 operands");
-  if (instruction.shape().is_array()) return instruction.shape().element_type();
-  const PrimitiveType lhs = ShapeOf(instruction, 0).element_type();
-  const PrimitiveType rhs = ShapeOf(instruction, 1).element_type();
-  return BitWidth(rhs) > BitWidth(lhs) ? rhs : lhs;
 }
 
 // How many places the window takes in each dimension of an array of `sizes`.
@@ -235,8 +208,12 @@ absl::StatusOr<Shape> Elementwise(const HloInstruction& instruction) {
     case kComplex:
       return data.WithType(type == PrimitiveType::kF32 ? PrimitiveType::kC64
                                                        : PrimitiveType::kC128);
-    case kConvert:
     case kStochasticConvert:
+      XLA_REQUIRE(IsInteger(instruction.shape().element_type()) ||
+                      IsFloat(instruction.shape().element_type()),
+                  "it cannot round to ", instruction.shape().element_type());
+      [[fallthrough]];
+    case kConvert:
       return data.WithType(instruction.shape().element_type());
     case kIsFinite:
       return data.WithType(PrimitiveType::kPred);
@@ -249,35 +226,6 @@ absl::StatusOr<Shape> Elementwise(const HloInstruction& instruction) {
     default:
       return data;
   }
-}
-
-absl::StatusOr<Shape> Dot(const HloInstruction& instruction) {
-  const Shape& lhs = ShapeOf(instruction, 0);
-  const Shape& rhs = ShapeOf(instruction, 1);
-  const auto [lhs_contracting, rhs_contracting, lhs_batch, rhs_batch] =
-      instruction.dot_dimension_numbers();
-  XLA_RETURN_IF_ERROR(CheckDimensions("lhs batch and contracting dimensions",
-                                      Joined(lhs_batch, lhs_contracting),
-                                      lhs.rank()));
-  XLA_RETURN_IF_ERROR(CheckDimensions("rhs batch and contracting dimensions",
-                                      Joined(rhs_batch, rhs_contracting),
-                                      rhs.rank()));
-  XLA_REQUIRE(SizesOf(lhs, lhs_contracting) == SizesOf(rhs, rhs_contracting),
-              "the contracting dimensions have the sizes ",
-              Braced(SizesOf(lhs, lhs_contracting)), " in ", lhs, ", but ",
-              Braced(SizesOf(rhs, rhs_contracting)), " in ", rhs);
-  XLA_REQUIRE(SizesOf(lhs, lhs_batch) == SizesOf(rhs, rhs_batch),
-              "the batch dimensions have the sizes ",
-              Braced(SizesOf(lhs, lhs_batch)), " in ", lhs, ", but ",
-              Braced(SizesOf(rhs, rhs_batch)), " in ", rhs);
-  XLA_ASSIGN_OR_RETURN(const PrimitiveType type, ProductType(instruction));
-  const std::vector<int64_t> lhs_kept = Joined(
-      lhs_batch, OtherDimensions(lhs.rank(), {lhs_batch, lhs_contracting}));
-  return Shape(
-      type,
-      Joined(SizesOf(lhs, lhs_kept),
-             SizesOf(rhs, OtherDimensions(rhs.rank(),
-                                          {rhs_batch, rhs_contracting}))));
 }
 
 absl::StatusOr<Shape> Convolution(const HloInstruction& instruction) {
@@ -361,6 +309,51 @@ absl::StatusOr<Shape> ReduceWindow(const HloInstruction& instruction) {
   return Reduction(instruction, places);
 }
 
+// to_apply takes a slice of each input and then the carries, and gives a slice
+// of each output and then the carries.
+absl::StatusOr<Shape> Scan(const HloInstruction& instruction) {
+  const int64_t carries = instruction.GetInt(Attribute::kNumCarries);
+  XLA_REQUIRE(carries >= 0 && carries < instruction.operand_count(),
+              "num_carries is ", carries, ", but it has ",
+              instruction.operand_count(), " operands and needs an input");
+  XLA_RETURN_IF_ERROR(CheckOneDimension(instruction));
+  const int64_t dimension = instruction.dimensions(0);
+  const int64_t length = ShapeOf(instruction, 0).dimensions(dimension);
+  std::vector<Shape> parameters = OperandShapes(instruction);
+  for (int64_t i = 0; i < instruction.operand_count() - carries; ++i) {
+    const Shape& input = ShapeOf(instruction, i);
+    XLA_REQUIRE(
+        dimension < input.rank() && input.dimensions(dimension) == length,
+        Describe(instruction, i), ", but its dimension ", dimension,
+        " must have the size ", length);
+    parameters[i] =
+        Shape(input.element_type(),
+              SizesOf(input, OtherDimensions(input.rank(), {{dimension}})));
+  }
+
+  const HloComputation& callee = *instruction.to_apply();
+  const Shape& root = callee.root()->shape();
+  std::vector<Shape> results =
+      root.is_tuple() ? root.tuple_shapes() : std::vector<Shape>{root};
+  const int64_t outputs = std::ssize(results) - carries;
+  XLA_REQUIRE(outputs >= 0, "%", callee.name(), " returns ", root,
+              ", which has no room for ", carries, " carries");
+  std::copy(parameters.end() - carries, parameters.end(),
+            results.begin() + outputs);
+  XLA_RETURN_IF_ERROR(
+      CheckSignature(callee, parameters,
+                     root.is_tuple() ? Shape::Tuple(results) : results[0]));
+  for (int64_t i = 0; i < outputs; ++i) {
+    XLA_REQUIRE(results[i].is_array() && results[i].rank() >= dimension, "%",
+                callee.name(), " returns ", results[i],
+                ", which cannot be stacked along dimension ", dimension);
+    std::vector<int64_t> sizes = Joined({}, results[i].dimensions());
+    sizes.insert(sizes.begin() + dimension, length);
+    results[i] = Shape(results[i].element_type(), sizes);
+  }
+  return root.is_tuple() ? Shape::Tuple(std::move(results)) : results[0];
+}
+
 absl::StatusOr<Shape> SelectAndScatter(const HloInstruction& instruction) {
   const Shape& input = ShapeOf(instruction, 0);
   const Shape element = ElementOf(instruction, 0);
@@ -377,10 +370,7 @@ absl::StatusOr<Shape> SelectAndScatter(const HloInstruction& instruction) {
 }
 
 absl::StatusOr<Shape> Sort(const HloInstruction& instruction) {
-  XLA_REQUIRE(instruction.dimensions().size() == 1,
-              "dimensions must have one entry");
-  XLA_RETURN_IF_ERROR(CheckDimensions("dimensions", instruction.dimensions(),
-                                      ShapeOf(instruction, 0).rank()));
+  XLA_RETURN_IF_ERROR(CheckOneDimension(instruction));
   std::vector<Shape> parameters;
   std::vector<Shape> results;
   for (int64_t i = 0; i < instruction.operand_count(); ++i) {

@@ -1,6 +1,7 @@
 // The shapes of operations that pick or rearrange elements.
 #include <cstdint>
 #include <iterator>
+#include <limits>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -16,8 +17,6 @@
 
 namespace xla::shape_rules {
 namespace {
-
-using Dimensions = absl::Span<const int64_t>;
 
 const Shape& Input(const HloInstruction& instruction) {
   return instruction.operand(0)->shape();
@@ -195,10 +194,7 @@ absl::StatusOr<Shape> Broadcast(const HloInstruction& instruction) {
 
 absl::StatusOr<Shape> Concatenate(const HloInstruction& instruction) {
   const Shape& first = Input(instruction);
-  XLA_REQUIRE(instruction.dimensions().size() == 1,
-              "dimensions must have one entry");
-  XLA_RETURN_IF_ERROR(
-      CheckDimensions("dimensions", instruction.dimensions(), first.rank()));
+  XLA_RETURN_IF_ERROR(CheckOneDimension(instruction));
   const int64_t dimension = instruction.concatenate_dimension();
   DimensionVector sizes(first.dimensions().begin(), first.dimensions().end());
   int64_t total = 0;
@@ -206,13 +202,25 @@ absl::StatusOr<Shape> Concatenate(const HloInstruction& instruction) {
     const Shape& shape = instruction.operand(i)->shape();
     if (shape.rank() == first.rank())
       sizes[dimension] = shape.dimensions(dimension);
-    XLA_REQUIRE(shape == Shape(first.element_type(), sizes),
+    XLA_REQUIRE(Compatible(shape, Shape(first.element_type(), sizes)),
                 "operands may differ only in dimension ", dimension, ", but ",
                 Describe(instruction, 0), " and ", Describe(instruction, i));
     XLA_ASSIGN_OR_RETURN(total, PaddedSize(total, 0, sizes[dimension], 0));
   }
   sizes[dimension] = total;
   return Shape(first.element_type(), sizes);
+}
+
+absl::StatusOr<Shape> DynamicReshape(const HloInstruction& instruction) {
+  const Shape& result = instruction.shape();
+  XLA_REQUIRE(instruction.operand_count() == 1 + result.rank(), "it needs ",
+              result.rank(), " sizes to make ", result, ", but has ",
+              instruction.operand_count() - 1);
+  for (int64_t i = 1; i < instruction.operand_count(); ++i) {
+    XLA_RETURN_IF_ERROR(
+        CheckOperandIs(instruction, i, Shape::Scalar(PrimitiveType::kS32)));
+  }
+  return Reshape(instruction);
 }
 
 absl::StatusOr<Shape> DynamicSlice(const HloInstruction& instruction) {
@@ -307,6 +315,22 @@ absl::StatusOr<Shape> Scatter(const HloInstruction& instruction) {
   }
   XLA_RETURN_IF_ERROR(CheckReducer(instruction, count));
   return TupleIfMany(std::move(results));
+}
+
+absl::StatusOr<Shape> GetDimensionSize(const HloInstruction& instruction) {
+  XLA_RETURN_IF_ERROR(CheckOneDimension(instruction));
+  XLA_REQUIRE(Input(instruction).dimensions(instruction.dimensions(0)) <=
+                  std::numeric_limits<int32_t>::max(),
+              "the size does not fit in s32: ", Describe(instruction, 0));
+  return Shape::Scalar(PrimitiveType::kS32);
+}
+
+absl::StatusOr<Shape> SetDimensionSize(const HloInstruction& instruction) {
+  XLA_ASSIGN_OR_RETURN(const Shape size, GetDimensionSize(instruction));
+  XLA_RETURN_IF_ERROR(CheckOperandIs(instruction, 1, size));
+  Shape result = Input(instruction);
+  result.set_dynamic_dimension(instruction.dimensions(0));
+  return result;
 }
 
 absl::StatusOr<Shape> Pad(const HloInstruction& instruction) {

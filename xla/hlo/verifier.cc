@@ -4,6 +4,7 @@
 #include <iterator>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "xla/base/status.h"
@@ -17,10 +18,13 @@
 namespace xla {
 namespace {
 
+using shape_rules::Compatible;
+
 absl::Status CheckShape(const Shape& shape) {
-  if (shape.is_dynamic())
-    return Unimplemented("dynamic dimensions, as in ", shape,
-                         ", are not yet supported");
+  if (shape.is_dynamic() &&
+      absl::c_linear_search(shape.dimensions(), Shape::kUnbounded))
+    return Unimplemented("a dynamic dimension needs a bound, but ", shape,
+                         " has none");
   if (!shape.is_array() && !shape.is_tuple() && !shape.is_token())
     return Unimplemented("the type ", shape, " is not yet supported");
   for (int64_t size : shape.dimensions())
@@ -45,13 +49,13 @@ absl::Status CheckHeader(const HloModule& module) {
               " parameters, but %", entry.name(), " has ",
               entry.parameter_count());
   for (int64_t i = 0; i < entry.parameter_count(); ++i) {
-    XLA_REQUIRE(layout.parameters[i] == entry.parameter(i)->shape(),
+    XLA_REQUIRE(Compatible(layout.parameters[i], entry.parameter(i)->shape()),
                 "entry_computation_layout gives parameter ", i, " as ",
                 layout.parameters[i], ", but it is ",
                 entry.parameter(i)->shape());
     XLA_RETURN_IF_ERROR(CheckShape(layout.parameters[i]));
   }
-  XLA_REQUIRE(layout.result == entry.root()->shape(),
+  XLA_REQUIRE(Compatible(layout.result, entry.root()->shape()),
               "entry_computation_layout gives the result as ", layout.result,
               ", but it is ", entry.root()->shape());
   XLA_RETURN_IF_ERROR(CheckShape(layout.result));
@@ -132,8 +136,9 @@ class Verifier {
     XLA_RETURN_IF_ERROR(CheckAgainstOpcodeTable(instruction));
     XLA_RETURN_IF_ERROR(CheckShape(instruction.shape()));
     XLA_ASSIGN_OR_RETURN(const Shape inferred, InferShape(instruction));
-    XLA_REQUIRE(instruction.shape() == inferred, "its shape is given as ",
-                instruction.shape(), ", but is ", inferred);
+    XLA_REQUIRE(Compatible(instruction.shape(), inferred),
+                "its shape is given as ", instruction.shape(), ", but is ",
+                inferred);
     return absl::OkStatus();
   }
 

@@ -73,11 +73,11 @@ TEST(VerifierTest, ShowsThePlaceAndTheCause) {
 
 TEST(VerifierTest, NamesWhatIsNotSupported) {
   const absl::Status status =
-      VerifyOperation("c64[2] fft(v), fft_type=RFFT, fft_length={3}");
+      VerifyOperation("f32[3] all-reduce(v), to_apply=sum");
   EXPECT_EQ(status.code(), absl::StatusCode::kUnimplemented);
   EXPECT_THAT(status.message(),
-              HasSubstr("the operation fft is not yet supported"));
-  Valid("f32[3] copy(v)").Breaks("[3]", "[<=3]", "dynamic dimensions");
+              HasSubstr("the operation all-reduce is not yet supported"));
+  Valid("f32[3] copy(v)").Breaks("[3]", "[?]", "needs a bound");
 }
 
 TEST(VerifierTest, Elementwise) {
