@@ -7,11 +7,20 @@ xla_library(
     srcs = [
         "array.cc",
         "array.h",
+        "batch_norm.cc",
+        "complex_function.cc",
+        "complex_function.h",
         "contraction.cc",
+        "dynamic_shapes.cc",
+        "dynamic_shapes.h",
+        "element.cc",
+        "element.h",
         "elementwise.cc",
         "interpreter.cc",
+        "linear_algebra.cc",
         "movement.cc",
         "operations.h",
+        "random.cc",
         "reduction.cc",
         "scalar_function.cc",
         "scalar_function.h",
@@ -26,6 +35,7 @@ xla_library(
         "//xla/base",
         "//xla/hlo",
         "//xla/hlo:literal",
+        "//xla/hlo:verifier",
     ],
 )
 

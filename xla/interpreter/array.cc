@@ -1,5 +1,6 @@
 #include "xla/interpreter/array.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
@@ -9,7 +10,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
-#include "xla/hlo/element_conversion.h"
+#include "xla/interpreter/element.h"
 
 namespace xla::interpreter {
 namespace {
@@ -105,12 +106,23 @@ Literal Filled(Ints sizes, const Literal& scalar) {
   return ReadBlock(sizes, scalar, {0, DimensionVector(sizes.size())});
 }
 
+Literal Resized(const Literal& array, Ints sizes) {
+  if (array.shape().dimensions() == sizes) return array;
+  Literal result(Shape(array.element_type(), sizes));
+  DimensionVector common;
+  for (int64_t i = 0; i < array.shape().rank(); ++i)
+    common.push_back(std::min(sizes[i], array.shape().dimensions(i)));
+  CopyBlock(common, array, View::Of(array.shape()), result,
+            View::Of(result.shape()));
+  return result;
+}
+
 Literal Converted(const Literal& array, PrimitiveType type) {
   if (array.element_type() == type) return array;
   Literal result(array.shape().WithType(type));
   for (int64_t i = 0, count = array.element_count(); i < count; ++i) {
-    result.SetBits(
-        i, ConvertElement(array.element_type(), type, array.GetBits(i)));
+    WriteElement(result, i,
+                 Convert(array.element_type(), type, ReadElement(array, i)));
   }
   return result;
 }

@@ -48,6 +48,8 @@ Literal Transposed(const Literal& array, Ints permutation);
 Literal Untransposed(const Literal& array, Ints permutation);
 
 Literal Filled(Ints sizes, const Literal& scalar);
+// Cut, or filled with zeros, at the end of each dimension.
+Literal Resized(const Literal& array, Ints sizes);
 Literal Converted(const Literal& array, PrimitiveType type);
 
 std::vector<int64_t> Concatenated(std::initializer_list<Ints> lists);

@@ -13,13 +13,13 @@ namespace xla::interpreter {
 Literal Elementwise(const HloInstruction& instruction, Values operands) {
   const ScalarOperation operation(instruction);
   Literal result(instruction.shape());
-  std::array<Bits, 3> elements = {};
+  std::array<Element, 3> elements = {};
   for (int64_t i = 0, count = result.element_count(); i < count; ++i) {
     // Clamp and select may have scalars among their operands.
     for (size_t k = 0; k < operands.size(); ++k)
       elements[k] =
-          operands[k].GetBits(operands[k].shape().rank() == 0 ? 0 : i);
-    result.SetBits(i, operation(elements[0], elements[1], elements[2]));
+          ReadElement(operands[k], operands[k].shape().rank() == 0 ? 0 : i);
+    WriteElement(result, i, operation(elements[0], elements[1], elements[2]));
   }
   return result;
 }
@@ -28,7 +28,9 @@ Literal Iota(const HloInstruction& instruction) {
   Literal result(instruction.shape());
   const int64_t dimension = instruction.iota_dimension();
   ForEachIndex(result.shape().dimensions(), [&](Ints index, int64_t position) {
-    result.SetFromInt64(position, index[dimension]);
+    WriteElement(
+        result, position,
+        Convert(PrimitiveType::kS64, result.element_type(), index[dimension]));
   });
   return result;
 }
@@ -36,11 +38,11 @@ Literal Iota(const HloInstruction& instruction) {
 Literal Map(const HloInstruction& instruction, Values operands,
             ScalarFunction function) {
   Literal result(instruction.shape());
-  std::vector<Bits> elements(operands.size());
+  std::vector<Element> elements(operands.size());
   for (int64_t i = 0, count = result.element_count(); i < count; ++i) {
     for (size_t k = 0; k < operands.size(); ++k)
-      elements[k] = operands[k].GetBits(i);
-    result.SetBits(i, function(elements)[0]);
+      elements[k] = ReadElement(operands[k], i);
+    WriteElement(result, i, function(elements)[0]);
   }
   return result;
 }

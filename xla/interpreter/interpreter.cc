@@ -15,6 +15,7 @@
 #include "xla/base/status.h"
 #include "xla/hlo/computation.h"
 #include "xla/interpreter/array.h"
+#include "xla/interpreter/dynamic_shapes.h"
 #include "xla/interpreter/operations.h"
 #include "xla/interpreter/scalar_function.h"
 #include "xla/interpreter/support.h"
@@ -93,47 +94,91 @@ class Evaluator {
     using enum HloOpcode;
     switch (instruction.opcode()) {
       case kAddDependency:
+      case kAsyncUpdate:
       case kCopy:
       case kCustomCall:
+      case kDomain:
       case kOptimizationBarrier:
         return std::move(operands[0]);
       case kAfterAll:
-        return Literal(Shape::Token());
+      case kPartitionId:
+      case kReplicaId:
+        return Literal(instruction.shape());
+      case kAsyncDone:
+        return operands[0].tuple_element(1);
+      case kAsyncStart:
+        return AsyncStart(instruction, operands);
       case kCall:
       case kFusion:
         return Run(*instruction.called_computations()[0], std::move(operands));
       case kConditional:
         return Conditional(instruction, std::move(operands));
       case kConstant:
-        return instruction.literal();
-      case kDynamicUpdateSlice:
-        return DynamicUpdateSlice(std::move(operands));
+        return Unmarked(instruction.literal());
+      case kCopyDone:
+        return operands[0].tuple_element(0);
+      case kCopyStart:
+        return Literal::Tuple({operands[0], operands[0],
+                               Literal(instruction.shape().tuple_shapes(2))});
       case kGetTupleElement:
         return operands[0].tuple_element(instruction.tuple_index());
+      case kScan:
+        return Scan(instruction, operands, runner_);
       case kTuple:
         return Literal::Tuple(std::move(operands));
       case kWhile:
         return While(instruction, std::move(operands[0]));
       default:
-        // An empty array may still have huge dimensions, which must not be
-        // walked.
-        if (instruction.shape().byte_size() == 0)
-          return Literal(instruction.shape());
-        return RunOnArrays(instruction, operands);
+        return IsStatic(instruction, operands)
+                   ? RunStatic(instruction, std::move(operands))
+                   : RunAtSizes(instruction, std::move(operands));
     }
   }
 
+  // `result`, unless the run has failed.
+  absl::StatusOr<Literal> Checked(Literal result) const {
+    XLA_RETURN_IF_ERROR(failure_);
+    return result;
+  }
+
  private:
+  Literal RunAtSizes(const HloInstruction& instruction,
+                     std::vector<Literal> operands) {
+    absl::StatusOr<Literal> result = RunDynamic(
+        instruction, std::move(operands),
+        [this](const HloInstruction& sized, std::vector<Literal> values) {
+          return RunStatic(sized, std::move(values));
+        });
+    if (result.ok()) return *std::move(result);
+    failure_.Update(ErrorAt(instruction, result.status()));
+    return Literal(instruction.shape());
+  }
+
+  Literal RunStatic(const HloInstruction& instruction,
+                    std::vector<Literal> operands) {
+    // An empty array may still have huge dimensions, which must not be walked.
+    if (instruction.shape().byte_size() == 0)
+      return Literal(instruction.shape());
+    if (instruction.opcode() == HloOpcode::kDynamicUpdateSlice)
+      return DynamicUpdateSlice(std::move(operands));
+    return RunOnArrays(instruction, operands);
+  }
+
   Literal RunOnArrays(const HloInstruction& instruction, Values operands) {
     using enum HloOpcode;
     switch (instruction.opcode()) {
+      case kBatchNormGrad:
+      case kBatchNormInference:
+      case kBatchNormTraining:
+        return BatchNorm(instruction, operands);
       case kBitcast:
         return Bitcast(instruction, operands[0]);
       case kBitcastConvert:
-      case kReshape:
-        return operands[0].Reinterpret(instruction.shape());
+        return BitcastConvert(instruction, operands[0]);
       case kBroadcast:
         return Broadcast(instruction, operands[0]);
+      case kCholesky:
+        return Cholesky(instruction, operands[0]);
       case kConcatenate:
         return Concatenate(instruction, operands);
       case kConvolution:
@@ -142,21 +187,39 @@ class Evaluator {
         return Dot(instruction, operands[0], operands[1]);
       case kDynamicSlice:
         return DynamicSlice(instruction, operands);
+      case kFft:
+        return Fft(instruction, operands[0]);
       case kGather:
         return Gather(instruction, operands[0], operands[1]);
+      case kGetDimensionSize:
+        return Literal::IntegerScalar(
+            PrimitiveType::kS32,
+            operands[0].shape().dimensions(instruction.dimensions(0)));
       case kIota:
         return Iota(instruction);
       case kMap:
         return Map(instruction, operands, Function(instruction.to_apply()));
       case kPad:
         return Pad(instruction, operands[0], operands[1]);
+      case kRaggedDot:
+        return RaggedDot(instruction, operands);
       case kReduce:
         return Reduce(instruction, operands, Function(instruction.to_apply()));
       case kReduceWindow:
         return ReduceWindow(instruction, operands,
                             Function(instruction.to_apply()));
+      case kReshape:
+        return operands[0].Reinterpret(instruction.shape());
       case kReverse:
         return Reverse(instruction, operands[0]);
+      case kRng:
+        return Rng(instruction, operands, rng_state_);
+      case kRngBitGenerator:
+        return RngBitGenerator(instruction, operands[0]);
+      case kRngGetAndUpdateState:
+        return RngGetAndUpdateState(instruction, rng_state_);
+      case kScaledDot:
+        return ScaledDot(instruction, operands);
       case kScatter:
         return Scatter(instruction, operands, Function(instruction.to_apply()));
       case kSelectAndScatter:
@@ -171,10 +234,23 @@ class Evaluator {
         return TopK(instruction, operands[0]);
       case kTranspose:
         return Transposed(operands[0], instruction.dimensions());
+      case kTriangularSolve:
+        return TriangularSolve(instruction, operands[0], operands[1]);
       default:
         CHECK(instruction.IsElementwise());
         return Elementwise(instruction, operands);
     }
+  }
+
+  // The work is done at once, and its result waits in the tuple.
+  Literal AsyncStart(const HloInstruction& instruction,
+                     const std::vector<Literal>& operands) {
+    std::vector<Literal> parts = {
+        Literal::Tuple(operands),
+        Run(*instruction.GetComputation(Attribute::kCalls), operands)};
+    for (int64_t i = 2; i < instruction.shape().tuple_size(); ++i)
+      parts.emplace_back(instruction.shape().tuple_shapes(i));
+    return Literal::Tuple(std::move(parts));
   }
 
   Literal Conditional(const HloInstruction& instruction,
@@ -189,35 +265,43 @@ class Evaluator {
   }
 
   Literal While(const HloInstruction& instruction, Literal state) {
-    while (Run(*instruction.while_condition(), ListOf(state)).GetBits(0) != 0) {
+    while (failure_.ok() &&
+           Run(*instruction.while_condition(), ListOf(state)).GetBits(0) != 0) {
       state = Run(*instruction.while_body(), ListOf(std::move(state)));
     }
     return state;
   }
 
   ScalarFunction Function(const HloComputation* computation) {
-    return {*computation, [this](const HloComputation& callee,
-                                 std::vector<Literal> arguments) {
-              return Run(callee, std::move(arguments));
-            }};
+    return {*computation, runner_};
   }
 
+  const Runner runner_ = [this](const HloComputation& callee,
+                                std::vector<Literal> arguments) {
+    return Run(callee, std::move(arguments));
+  };
   absl::node_hash_map<const HloComputation*, Plan> plans_;
+  Element rng_state_ = 0;
+  // The first one. Only run-time sizes cause any, and the run goes on with
+  // zeros.
+  absl::Status failure_;
 };
 
-absl::Status CheckValues(std::string_view noun,
-                         absl::Span<HloInstruction* const> expected,
-                         Values values) {
+absl::StatusOr<std::vector<Literal>> TakeValues(
+    std::string_view noun, absl::Span<HloInstruction* const> expected,
+    Values values) {
   if (values.size() != expected.size())
     return InvalidArgument("expected ", expected.size(), " ", noun,
                            "s, but got ", values.size());
+  std::vector<Literal> taken;
   for (size_t i = 0; i < values.size(); ++i) {
-    if (values[i].shape() != expected[i]->shape()) {
+    taken.push_back(Unmarked(values[i]));
+    if (!Fits(values[i].shape(), expected[i]->shape())) {
       return InvalidArgument(noun, " ", i, " is ", values[i].shape(), ", but %",
                              expected[i]->name(), " is ", expected[i]->shape());
     }
   }
-  return absl::OkStatus();
+  return taken;
 }
 
 }  // namespace
@@ -230,10 +314,11 @@ absl::StatusOr<Literal> Evaluate(const HloModule& module,
   if (module.has_elided_constants())
     return InvalidArgument("the module ", module.name(),
                            " cannot be run: it had constants elided as {...}");
-  XLA_RETURN_IF_ERROR(
-      interpreter::CheckValues("argument", entry.parameters(), arguments));
-  return interpreter::Evaluator().Run(entry,
-                                      {arguments.begin(), arguments.end()});
+  XLA_ASSIGN_OR_RETURN(
+      std::vector<Literal> values,
+      interpreter::TakeValues("argument", entry.parameters(), arguments));
+  interpreter::Evaluator evaluator;
+  return evaluator.Checked(evaluator.Run(entry, std::move(values)));
 }
 
 absl::StatusOr<Literal> EvaluateInstruction(
@@ -241,11 +326,11 @@ absl::StatusOr<Literal> EvaluateInstruction(
   if (instruction.opcode() == HloOpcode::kParameter)
     return ErrorAt(instruction, InvalidArgument("it has no value by itself"));
   XLA_RETURN_IF_ERROR(interpreter::CheckSupported({&instruction}));
-  XLA_RETURN_IF_ERROR(ErrorAt(
-      instruction,
-      interpreter::CheckValues("operand", instruction.operands(), operands)));
-  return interpreter::Evaluator().Run(instruction,
-                                      {operands.begin(), operands.end()});
+  absl::StatusOr<std::vector<Literal>> values =
+      interpreter::TakeValues("operand", instruction.operands(), operands);
+  XLA_RETURN_IF_ERROR(ErrorAt(instruction, values.status()));
+  interpreter::Evaluator evaluator;
+  return evaluator.Checked(evaluator.Run(instruction, *std::move(values)));
 }
 
 }  // namespace xla

@@ -10,7 +10,9 @@
 
 namespace xla {
 
-// Runs a verified module. What is not supported fails as kUnimplemented.
+// Runs a verified module. What is not supported fails as kUnimplemented. An
+// argument or a result with dynamic dimensions is an array of its run-time
+// size.
 absl::StatusOr<Literal> Evaluate(const HloModule& module,
                                  absl::Span<const Literal> arguments);
 

@@ -8,6 +8,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
+#include "xla/hlo/element_conversion.h"
 #include "xla/interpreter/array.h"
 #include "xla/interpreter/operations.h"
 
@@ -83,6 +84,23 @@ Literal Bitcast(const HloInstruction& instruction, const Literal& operand) {
   return Untransposed(
       in_memory.Reinterpret(Shape(shape.element_type(), SizesOf(shape, order))),
       order);
+}
+
+Literal BitcastConvert(const HloInstruction& instruction,
+                       const Literal& operand) {
+  const int from = BitWidth(operand.element_type());
+  const int to = BitWidth(instruction.shape().element_type());
+  if (from == to || std::min(from, to) >= 8)
+    return operand.Reinterpret(instruction.shape());
+  // The first of the narrow elements is the lowest part of the wide one.
+  Literal result(instruction.shape());
+  const int narrow = std::min(from, to);
+  for (int64_t bit = 0; bit < result.element_count() * to; bit += narrow) {
+    const uint64_t part =
+        LowBits(operand.GetBits(bit / from) >> bit % from, narrow);
+    result.SetBits(bit / to, result.GetBits(bit / to) | part << bit % to);
+  }
+  return result;
 }
 
 Literal Broadcast(const HloInstruction& instruction, const Literal& operand) {

@@ -3,6 +3,7 @@
 #ifndef XLA_INTERPRETER_OPERATIONS_H_
 #define XLA_INTERPRETER_OPERATIONS_H_
 
+#include <string_view>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -14,6 +15,12 @@ namespace xla::interpreter {
 
 using Values = absl::Span<const Literal>;
 
+// As written in HLO text, such as "RFFT".
+inline std::string_view NameOfValue(const HloInstruction& instruction,
+                                    Attribute attribute) {
+  return InfoOf(attribute).values[instruction.GetInt(attribute)];
+}
+
 // In elementwise.cc.
 Literal Elementwise(const HloInstruction& instruction, Values operands);
 Literal Iota(const HloInstruction& instruction);
@@ -22,6 +29,8 @@ Literal Map(const HloInstruction& instruction, Values operands,
 
 // In movement.cc.
 Literal Bitcast(const HloInstruction& instruction, const Literal& operand);
+Literal BitcastConvert(const HloInstruction& instruction,
+                       const Literal& operand);
 Literal Broadcast(const HloInstruction& instruction, const Literal& operand);
 Literal Concatenate(const HloInstruction& instruction, Values operands);
 Literal DynamicSlice(const HloInstruction& instruction, Values operands);
@@ -41,12 +50,31 @@ Literal Convolution(const HloInstruction& instruction, const Literal& input,
                     const Literal& kernel);
 Literal Dot(const HloInstruction& instruction, const Literal& lhs,
             const Literal& rhs);
+Literal RaggedDot(const HloInstruction& instruction, Values operands);
+Literal ScaledDot(const HloInstruction& instruction, Values operands);
+
+// In linear_algebra.cc.
+Literal Cholesky(const HloInstruction& instruction, const Literal& operand);
+Literal Fft(const HloInstruction& instruction, const Literal& operand);
+Literal TriangularSolve(const HloInstruction& instruction, const Literal& a,
+                        const Literal& b);
+
+// In batch_norm.cc.
+Literal BatchNorm(const HloInstruction& instruction, Values operands);
+
+// In random.cc. `state` is the counter that a run's random operations share.
+Literal Rng(const HloInstruction& instruction, Values operands, Element& state);
+Literal RngBitGenerator(const HloInstruction& instruction,
+                        const Literal& state);
+Literal RngGetAndUpdateState(const HloInstruction& instruction, Element& state);
 
 // In reduction.cc.
 Literal Reduce(const HloInstruction& instruction, Values operands,
                ScalarFunction reducer);
 Literal ReduceWindow(const HloInstruction& instruction, Values operands,
                      ScalarFunction reducer);
+Literal Scan(const HloInstruction& instruction, Values operands,
+             const Runner& run);
 Literal SelectAndScatter(const HloInstruction& instruction, Values operands,
                          ScalarFunction select, ScalarFunction scatter);
 

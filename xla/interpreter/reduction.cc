@@ -1,5 +1,6 @@
 // Operations that fold elements together. Each takes its initial value once,
 // and then the elements in row-major order; padding takes no part.
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -64,18 +65,75 @@ Literal SelectAndScatter(const HloInstruction& instruction, Values operands,
   Accumulator accumulator(scatter, 1);
   ForEachIndex(source.shape().dimensions(), [&](Ints place, int64_t position) {
     int64_t selected = -1;
-    ForEachTap(instruction.window(), place, sizes,
-               [&](int64_t candidate, int64_t) {
-                 if (selected < 0 || select({input.GetBits(selected),
-                                             input.GetBits(candidate)})[0] == 0)
-                   selected = candidate;
-               });
+    ForEachTap(
+        instruction.window(), place, sizes, [&](int64_t candidate, int64_t) {
+          if (selected < 0 || select({ReadElement(input, selected),
+                                      ReadElement(input, candidate)})[0] == 0)
+            selected = candidate;
+        });
     if (selected < 0) return;
     accumulator.Start({&result, 1}, selected);
     accumulator.Add({&source, 1}, position);
     accumulator.Store({&result, 1}, selected);
   });
   return Converted(result, input.element_type());
+}
+
+Literal Scan(const HloInstruction& instruction, Values operands,
+             const Runner& run) {
+  const int64_t carry_count = instruction.GetInt(Attribute::kNumCarries);
+  const int64_t dimension = instruction.dimensions(0);
+  const Values inputs = operands.first(operands.size() - carry_count);
+  int64_t length = inputs[0].shape().dimensions(dimension);
+  for (const Literal& input : inputs)
+    length = std::min(length, input.shape().dimensions(dimension));
+  const auto slice_of = [&](const Shape& shape, int64_t place) {
+    View view = View::Of(shape);
+    view.offset = place * view.strides[dimension];
+    return view.Along(OtherDimensions(shape.rank(), {{dimension}}));
+  };
+
+  // The outputs take their sizes from the first step, if there is one.
+  std::vector<Shape> outputs = instruction.shape().Leaves();
+  outputs.resize(outputs.size() - carry_count);
+  std::vector<Literal> results;
+  for (const Shape& output : outputs) {
+    std::vector<int64_t> sizes = Concatenated({output.dimensions()});
+    sizes[dimension] = 0;
+    results.emplace_back(Shape(output.element_type(), sizes));
+  }
+  std::vector<Literal> carries(inputs.end(), operands.end());
+  for (int64_t step = 0; step < length; ++step) {
+    const int64_t place =
+        instruction.GetBool(Attribute::kIsReverse) ? length - 1 - step : step;
+    std::vector<Literal> arguments;
+    for (const Literal& input : inputs) {
+      const Shape& shape = input.shape();
+      arguments.push_back(ReadBlock(
+          SizesOf(shape, OtherDimensions(shape.rank(), {{dimension}})), input,
+          slice_of(shape, place)));
+    }
+    arguments.insert(arguments.end(), carries.begin(), carries.end());
+    const std::vector<Literal> values =
+        run(*instruction.to_apply(), std::move(arguments)).Leaves();
+    carries.assign(values.end() - carry_count, values.end());
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Shape& slice = values[i].shape();
+      if (step == 0) {
+        std::vector<int64_t> sizes = Concatenated({slice.dimensions()});
+        sizes.insert(sizes.begin() + dimension, length);
+        results[i] = Literal(Shape(slice.element_type(), sizes));
+      }
+      const Shape& whole = results[i].shape();
+      const Literal value =
+          Resized(values[i],
+                  SizesOf(whole, OtherDimensions(whole.rank(), {{dimension}})));
+      CopyBlock(value.shape().dimensions(), value, View::Of(value.shape()),
+                results[i], slice_of(whole, place));
+    }
+  }
+  results.insert(results.end(), carries.begin(), carries.end());
+  return Literal::FromLeaves(instruction.shape(), results);
 }
 
 }  // namespace xla::interpreter

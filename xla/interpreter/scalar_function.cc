@@ -48,7 +48,7 @@ ScalarFunction::ScalarFunction(const HloComputation& computation, Runner run)
         is_parameter ? instruction->parameter_number() : next_register++;
     register_of[instruction] = result;
     if (instruction->opcode() == HloOpcode::kConstant)
-      registers_[result] = instruction->literal().GetBits(0);
+      registers_[result] = ReadElement(instruction->literal(), 0);
     if (!instruction->IsElementwise()) continue;
     Step step = {ScalarOperation(*instruction), {}, result};
     for (int64_t i = 0; i < instruction->operand_count(); ++i)
@@ -62,17 +62,17 @@ ScalarFunction::ScalarFunction(const HloComputation& computation, Runner run)
   }
 }
 
-absl::Span<const Bits> ScalarFunction::operator()(
-    absl::Span<const Bits> arguments) {
+absl::Span<const Element> ScalarFunction::operator()(
+    absl::Span<const Element> arguments) {
   if (registers_.empty()) {
     std::vector<Literal> literals;
     for (const HloInstruction* parameter : computation_.parameters()) {
-      literals.emplace_back(parameter->shape())
-          .SetBits(0, arguments[parameter->parameter_number()]);
+      WriteElement(literals.emplace_back(parameter->shape()), 0,
+                   arguments[parameter->parameter_number()]);
     }
     absl::c_transform(run_(computation_, std::move(literals)).Leaves(),
                       results_.begin(),
-                      [](const Literal& leaf) { return leaf.GetBits(0); });
+                      [](const Literal& leaf) { return ReadElement(leaf, 0); });
     return results_;
   }
   absl::c_copy(arguments, registers_.begin());
@@ -92,7 +92,7 @@ Accumulator::Accumulator(ScalarFunction& reducer, size_t array_count)
 void Accumulator::Start(absl::Span<const Literal> arrays, int64_t i) {
   if (reducer_.is_float_sum()) sum_ = arrays[0].GetAsDouble(i);
   for (size_t k = 0; k < arrays.size(); ++k)
-    arguments_[k] = arrays[k].GetBits(i);
+    arguments_[k] = ReadElement(arrays[k], i);
 }
 
 void Accumulator::Add(absl::Span<const Literal> arrays, int64_t i) {
@@ -101,14 +101,14 @@ void Accumulator::Add(absl::Span<const Literal> arrays, int64_t i) {
     return;
   }
   for (size_t k = 0; k < arrays.size(); ++k)
-    arguments_[arrays.size() + k] = arrays[k].GetBits(i);
+    arguments_[arrays.size() + k] = ReadElement(arrays[k], i);
   absl::c_copy(reducer_(arguments_), arguments_.begin());
 }
 
 void Accumulator::Store(absl::Span<Literal> arrays, int64_t i) const {
   if (reducer_.is_float_sum()) return arrays[0].SetFromDouble(i, sum_);
   for (size_t k = 0; k < arrays.size(); ++k)
-    arrays[k].SetBits(i, arguments_[k]);
+    WriteElement(arrays[k], i, arguments_[k]);
 }
 
 }  // namespace xla::interpreter

@@ -15,18 +15,18 @@
 
 namespace xla::interpreter {
 
+using Runner =
+    std::function<Literal(const HloComputation&, std::vector<Literal>)>;
+
 // A computation from scalars to a scalar or a tuple of them. Nearly all are
 // just elementwise operations, and those run without making literals.
 class ScalarFunction {
  public:
-  using Runner =
-      std::function<Literal(const HloComputation&, std::vector<Literal>)>;
-
   // `run` evaluates any computation, and is used for the others.
   ScalarFunction(const HloComputation& computation, Runner run);
 
   // The results last until the next call.
-  absl::Span<const Bits> operator()(absl::Span<const Bits> arguments);
+  absl::Span<const Element> operator()(absl::Span<const Element> arguments);
 
   // Whether it adds its two float parameters and does nothing else.
   bool is_float_sum() const { return is_float_sum_; }
@@ -42,10 +42,10 @@ class ScalarFunction {
   Runner run_;
   bool is_float_sum_ = false;
   // The parameters come first. Empty if `run_` is needed.
-  std::vector<Bits> registers_;
+  std::vector<Element> registers_;
   std::vector<Step> steps_;
   std::vector<int64_t> result_registers_;
-  std::vector<Bits> results_;
+  std::vector<Element> results_;
 };
 
 // Folds elements into running values, one for each array of a variadic
@@ -63,7 +63,7 @@ class Accumulator {
   ScalarFunction& reducer_;
   double sum_ = 0;
   // The running values, and then room for the new elements.
-  std::vector<Bits> arguments_;
+  std::vector<Element> arguments_;
 };
 
 }  // namespace xla::interpreter

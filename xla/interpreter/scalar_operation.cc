@@ -9,6 +9,7 @@
 #include "absl/log/check.h"
 #include "xla/hlo/element_conversion.h"
 #include "xla/hlo/instruction.h"
+#include "xla/interpreter/complex_function.h"
 
 namespace xla::interpreter {
 namespace {
@@ -127,30 +128,26 @@ double FloatFunction(HloOpcode opcode, double x, double y) {
   }
 }
 
-// Rounds the mantissa to nearest even, and then takes what lies outside the
-// normal range of the narrower exponent to zero or infinity.
-Bits ReducePrecision(PrimitiveType type, Bits bits, int64_t exponent_bits,
-                     int64_t mantissa_bits) {
-  const FloatFormat& format = FormatOf(type);
-  if (!std::isfinite(DecodeFloat(type, bits))) return bits;
-  if (mantissa_bits < format.mantissa_bits) {
-    const Bits last_kept = Bits{1} << (format.mantissa_bits - mantissa_bits);
-    const Bits dropped = bits % last_kept;
-    bits -= dropped;
-    if (2 * dropped > last_kept ||
-        (2 * dropped == last_kept && (bits & last_kept) != 0))
-      bits += last_kept;
+// Rounds away from zero if `random`, read as a fraction, is less than the part
+// of the last place that rounding toward zero would lose.
+Bits StochasticConvert(PrimitiveType from, PrimitiveType to, Bits bits,
+                       Bits random) {
+  const double value = DecodeFloat(from, bits);
+  const double size = std::fabs(value);
+  double below = std::floor(size);
+  double above = below + 1;
+  if (IsFloat(to)) {
+    Bits code = EncodeFloat(to, size);
+    if (code > 0 && DecodeFloat(to, code) > size) --code;
+    below = DecodeFloat(to, code);
+    above = DecodeFloat(to, LowBits(code + 1, BitWidth(to)));
   }
-  if (exponent_bits >= format.exponent_bits) return bits;
-  const double value = DecodeFloat(type, bits);
-  const int max_exponent = (1 << (exponent_bits - 1)) - 1;
-  if (std::fabs(value) >= std::scalbn(2.0, max_exponent)) {
-    return EncodeFloat(
-        type, std::copysign(std::numeric_limits<double>::infinity(), value));
-  }
-  if (std::fabs(value) < std::scalbn(2.0, -max_exponent))
-    return EncodeFloat(type, std::copysign(0.0, value));
-  return bits;
+  if (!(below < size && size < above && std::isfinite(above)))
+    return ConvertElement(from, to, bits);
+  const auto lost = static_cast<Bits>(
+      std::scalbn((size - below) / (above - below), BitWidth(from)));
+  const double rounded = std::copysign(random < lost ? above : below, value);
+  return ConvertElement(PrimitiveType::kF64, to, std::bit_cast<Bits>(rounded));
 }
 
 // Wide enough for any 64-bit integer, signed or not, and for -INT64_MIN.
@@ -171,9 +168,12 @@ Bits IntegerPower(Wide base, Wide exponent) {
 
 ScalarOperation::ScalarOperation(const HloInstruction& elementwise)
     : opcode_(elementwise.opcode()),
-      type_(elementwise.operands().back()->shape().element_type()),
+      type_(elementwise.operand(opcode_ == kSelect ? 1 : 0)
+                ->shape()
+                .element_type()),
       result_type_(elementwise.shape().element_type()),
       is_float_(IsFloat(type_)),
+      is_complex_(IsComplex(type_)),
       is_signed_(IsSignedInteger(type_)),
       width_(BitWidth(type_)),
       direction_(elementwise.comparison_direction()),
@@ -181,7 +181,31 @@ ScalarOperation::ScalarOperation(const HloInstruction& elementwise)
       exponent_bits_(elementwise.exponent_bits()),
       mantissa_bits_(elementwise.mantissa_bits()) {}
 
-Bits ScalarOperation::operator()(Bits a, Bits b, Bits c) const {
+Element ScalarOperation::operator()(Element a, Element b, Element c) const {
+  if (opcode_ == kSelect) return a != 0 ? b : c;
+  if (opcode_ == kConvert) return Convert(type_, result_type_, a);
+  if (opcode_ == kComplex) return a | b << width_;
+  if (is_complex_) return OnComplex(a, b, c);
+  return OnReals(static_cast<Bits>(a), static_cast<Bits>(b),
+                 static_cast<Bits>(c));
+}
+
+Element ScalarOperation::OnComplex(Element a, Element b, Element c) const {
+  const Complex z = DecodeComplex(type_, a);
+  const Complex w = DecodeComplex(type_, b);
+  if (opcode_ == kCompare) {
+    return z.real() == w.real() ? Holds(direction_, z.imag(), w.imag())
+                                : Holds(direction_, z.real(), w.real());
+  }
+  return EncodeComplex(
+      result_type_,
+      opcode_ == kClamp
+          ? ComplexFunction(kMinimum, ComplexFunction(kMaximum, z, w),
+                            DecodeComplex(type_, c))
+          : ComplexFunction(opcode_, z, w));
+}
+
+Bits ScalarOperation::OnReals(Bits a, Bits b, Bits c) const {
   const auto apply = [&](HloOpcode opcode, Bits x, Bits y) {
     return is_float_ ? OnFloats(opcode, x, y)
                      : LowBits(OnIntegers(opcode, x, y), width_);
@@ -191,14 +215,12 @@ Bits ScalarOperation::operator()(Bits a, Bits b, Bits c) const {
       return apply(kMinimum, apply(kMaximum, a, b), c);
     case kCompare:
       return Compare(a, b);
-    case kConvert:
-      return ConvertElement(type_, result_type_, a);
     case kIsFinite:
       return std::isfinite(DecodeFloat(type_, a));
     case kReducePrecision:
       return ReducePrecision(type_, a, exponent_bits_, mantissa_bits_);
-    case kSelect:
-      return a != 0 ? b : c;
+    case kStochasticConvert:
+      return StochasticConvert(type_, result_type_, a, b);
     default:
       return apply(opcode_, a, b);
   }
@@ -273,6 +295,30 @@ bool ScalarOperation::Compare(Bits a, Bits b) const {
   if (is_total_order_)
     return Holds(direction_, TotalOrderKey(type_, a), TotalOrderKey(type_, b));
   return Holds(direction_, DecodeFloat(type_, a), DecodeFloat(type_, b));
+}
+
+Bits ReducePrecision(PrimitiveType type, Bits bits, int64_t exponent_bits,
+                     int64_t mantissa_bits) {
+  const FloatFormat& format = FormatOf(type);
+  if (!std::isfinite(DecodeFloat(type, bits))) return bits;
+  if (mantissa_bits < format.mantissa_bits) {
+    const Bits last_kept = Bits{1} << (format.mantissa_bits - mantissa_bits);
+    const Bits dropped = bits % last_kept;
+    bits -= dropped;
+    if (2 * dropped > last_kept ||
+        (2 * dropped == last_kept && (bits & last_kept) != 0))
+      bits += last_kept;
+  }
+  if (exponent_bits >= format.exponent_bits) return bits;
+  const double value = DecodeFloat(type, bits);
+  const int max_exponent = (1 << (exponent_bits - 1)) - 1;
+  if (std::fabs(value) >= std::scalbn(2.0, max_exponent)) {
+    return EncodeFloat(
+        type, std::copysign(std::numeric_limits<double>::infinity(), value));
+  }
+  if (std::fabs(value) < std::scalbn(2.0, -max_exponent))
+    return EncodeFloat(type, std::copysign(0.0, value));
+  return bits;
 }
 
 uint64_t TotalOrderKey(PrimitiveType type, Bits bits) {

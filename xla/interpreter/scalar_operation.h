@@ -7,11 +7,9 @@
 #include "xla/hlo/instruction.h"
 #include "xla/hlo/opcode.h"
 #include "xla/hlo/primitive_type.h"
+#include "xla/interpreter/element.h"
 
 namespace xla::interpreter {
-
-// An element of a real type, as Literal::GetBits gives it.
-using Bits = uint64_t;
 
 // Float operations are done in double and rounded once to their type.
 class ScalarOperation {
@@ -19,17 +17,20 @@ class ScalarOperation {
   explicit ScalarOperation(const HloInstruction& elementwise);
 
   // Operands that the operation does not have are ignored.
-  Bits operator()(Bits a, Bits b, Bits c) const;
+  Element operator()(Element a, Element b, Element c) const;
 
  private:
+  Element OnComplex(Element a, Element b, Element c) const;
+  Bits OnReals(Bits a, Bits b, Bits c) const;
   Bits OnFloats(HloOpcode opcode, Bits a, Bits b) const;
   Bits OnIntegers(HloOpcode opcode, Bits a, Bits b) const;
   bool Compare(Bits a, Bits b) const;
 
   HloOpcode opcode_;
-  PrimitiveType type_;  // Of the last operand.
+  PrimitiveType type_;  // Of the operands that are data.
   PrimitiveType result_type_;
   bool is_float_;
+  bool is_complex_;
   bool is_signed_;
   int width_;
   ComparisonDirection direction_;
@@ -37,6 +38,11 @@ class ScalarOperation {
   int64_t exponent_bits_;
   int64_t mantissa_bits_;
 };
+
+// Rounds the mantissa to nearest even, and then takes what lies outside the
+// normal range of the narrower exponent to zero or infinity.
+Bits ReducePrecision(PrimitiveType type, Bits bits, int64_t exponent_bits,
+                     int64_t mantissa_bits);
 
 // A key that orders integers by value, and floats from -NaN through -0 and 0 to
 // NaN.

@@ -21,11 +21,11 @@ Literal Sort(const HloInstruction& instruction, Values operands,
       OtherDimensions(shape.rank(), {{dimension}});
   const View rows = View::Of(shape).Along(others);
 
-  std::vector<Bits> arguments(2 * operands.size());
+  std::vector<Element> arguments(2 * operands.size());
   const auto precedes = [&](int64_t a, int64_t b) {
     for (size_t k = 0; k < operands.size(); ++k) {
-      arguments[2 * k] = operands[k].GetBits(a);
-      arguments[2 * k + 1] = operands[k].GetBits(b);
+      arguments[2 * k] = ReadElement(operands[k], a);
+      arguments[2 * k + 1] = ReadElement(operands[k], b);
     }
     return comparator(arguments)[0] != 0;
   };
@@ -37,7 +37,8 @@ Literal Sort(const HloInstruction& instruction, Values operands,
     absl::c_stable_sort(order, precedes);
     for (size_t k = 0; k < operands.size(); ++k) {
       for (int64_t i = 0; i < length; ++i)
-        results[k].SetBits(start + i * stride, operands[k].GetBits(order[i]));
+        WriteElement(results[k], start + i * stride,
+                     ReadElement(operands[k], order[i]));
     }
   });
   return TupleIfMany(std::move(results));

@@ -22,58 +22,15 @@ namespace {
 // Calls recurse on the host's stack.
 constexpr int kMaxCallDepth = 500;
 
-bool HasImplementation(HloOpcode opcode) {
-  using enum HloOpcode;
-  switch (opcode) {
-    case kAddDependency:
-    case kAfterAll:
-    case kCall:
-    case kConditional:
-    case kConstant:
-    case kConvolution:
-    case kCustomCall:
-    case kDot:
-    case kFusion:
-    case kGetTupleElement:
-    case kIota:
-    case kMap:
-    case kOptimizationBarrier:
-    case kParameter:
-    case kReduce:
-    case kReduceWindow:
-    case kScatter:
-    case kSelectAndScatter:
-    case kSort:
-    case kTopK:
-    case kTuple:
-    case kWhile:
-      return true;
-    case kDynamicReshape:
-    case kStochasticConvert:
-      return false;
-    default:
-      return IsElementwise(opcode) ||
-             InfoOf(opcode).kind == OpcodeKind::kMovement;
-  }
-}
-
-absl::Status CheckTypes(const HloInstruction& instruction) {
-  const OpcodeKind kind = InfoOf(instruction.opcode()).kind;
-  if (kind != OpcodeKind::kElementwise && kind != OpcodeKind::kCompute)
-    return absl::OkStatus();
-  std::vector<const HloInstruction*> values = {&instruction};
-  absl::c_copy(instruction.operands(), std::back_inserter(values));
-  for (const HloInstruction* value : values) {
-    const PrimitiveType type = value->shape().element_type();
-    if (IsComplex(type))
-      return Unimplemented("the interpreter does not yet support the type ",
-                           type);
-  }
-  return absl::OkStatus();
+bool TalksToOthers(HloOpcode opcode) {
+  const OpcodeKind kind = InfoOf(opcode).kind;
+  return kind == OpcodeKind::kCollective ||
+         (kind == OpcodeKind::kEffect && opcode != HloOpcode::kRng &&
+          opcode != HloOpcode::kRngGetAndUpdateState);
 }
 
 // A literal gives each element whole bytes, and has no tiles.
-absl::Status CheckReinterpretation(const HloInstruction& instruction) {
+absl::Status CheckBitcast(const HloInstruction& instruction) {
   const Shape& from = instruction.operand(0)->shape();
   const Shape& to = instruction.shape();
   for (const Shape* shape : {&from, &to}) {
@@ -81,9 +38,8 @@ absl::Status CheckReinterpretation(const HloInstruction& instruction) {
         BitWidth(from.element_type()) != BitWidth(to.element_type()) &&
         BitWidth(shape->element_type()) < 8 &&
         shape->element_type() != PrimitiveType::kPred;
-    const bool is_tiled =
-        instruction.opcode() == HloOpcode::kBitcast && shape->has_layout() &&
-        shape->layout()->details.find("T(") != std::string::npos;
+    const bool is_tiled = shape->has_layout() && shape->layout()->details.find(
+                                                     "T(") != std::string::npos;
     if (is_packed || is_tiled)
       return Unimplemented("the interpreter does not yet support the bytes of ",
                            shape->ToString(/*with_layout=*/true));
@@ -103,7 +59,7 @@ absl::Status CheckFitsMemory(const Shape& shape) {
 
 absl::Status CheckOne(const HloInstruction& instruction) {
   const HloOpcode opcode = instruction.opcode();
-  if (!HasImplementation(opcode))
+  if (TalksToOthers(opcode))
     return Unimplemented("the interpreter does not yet support the operation ",
                          opcode);
   if (opcode == HloOpcode::kCustomCall && !instruction.IsShardingAnnotation()) {
@@ -113,9 +69,8 @@ absl::Status CheckOne(const HloInstruction& instruction) {
   if (instruction.is_elided_constant())
     return InvalidArgument(
         "its value is elided as {...}, so the module cannot be run");
-  if (opcode == HloOpcode::kBitcast || opcode == HloOpcode::kBitcastConvert)
-    XLA_RETURN_IF_ERROR(CheckReinterpretation(instruction));
-  XLA_RETURN_IF_ERROR(CheckTypes(instruction));
+  if (opcode == HloOpcode::kBitcast)
+    XLA_RETURN_IF_ERROR(CheckBitcast(instruction));
   return CheckFitsMemory(instruction.shape());
 }
 
