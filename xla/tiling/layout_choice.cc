@@ -193,8 +193,8 @@ TileLayout LayoutChoice::OfStage(const Node& operand, int kept_axis,
 std::optional<TileLayout> LayoutChoice::Detour(const Node& node,
                                                const TileLayout& wanted) const {
   const Node* source = wishes_[node.id].source;
-  // Narrow values are cheaper to move.
-  if (!source || Widens(node)) return std::nullopt;
+  // Narrow values are cheaper to move, and an address takes a clamp as it is.
+  if (!source || Widens(node) || node.kind == Kind::kClamp) return std::nullopt;
   if (source->kind != Kind::kLoad) {
     TileLayout computed = LayoutOfSource(*source);
     if (computed == wanted) return std::nullopt;

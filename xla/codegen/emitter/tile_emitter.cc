@@ -232,7 +232,6 @@ class TileEmitter {
   }
 
   absl::StatusOr<Values> EmitSymbolic(const Tile& tile, const Node& node) {
-    if (node.hlo) XLA_RETURN_IF_ERROR(CheckElementTypes(*node.hlo));
     switch (node.kind) {
       case Node::Kind::kLoad: {
         const PrimitiveType stored = StoredType(node.type);

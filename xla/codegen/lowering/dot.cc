@@ -13,8 +13,10 @@ void KernelLowering::LowerDot(tile::DotOp op) {
   const SharedTile lhs = staged_.at(op.getLhs());
   const SharedTile rhs = staged_.at(op.getRhs());
   const mlir::Type type = lhs.element;
-  const MatrixInstruction& instruction = *FindMatrixInstruction(
-      device_, type.isF32() ? PrimitiveType::kF32 : PrimitiveType::kF16);
+  const MatrixInstruction& instruction =
+      *FindMatrixInstruction(device_, type.isF32()   ? PrimitiveType::kF32
+                                      : type.isF16() ? PrimitiveType::kF16
+                                                     : PrimitiveType::kBF16);
   const MatrixAxes axes = {.row = static_cast<int>(op.getRow()),
                            .column = static_cast<int>(op.getColumn()),
                            .depth = static_cast<int>(op.getDepth())};

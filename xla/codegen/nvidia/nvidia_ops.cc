@@ -1,6 +1,7 @@
 // NVIDIA's instructions, from sm_80 on.
 #include "xla/codegen/nvidia/nvidia_ops.h"
 
+#include <limits>
 #include <string>
 
 #include "absl/base/no_destructor.h"
@@ -58,8 +59,17 @@ class Nvidia : public TargetOps, public SharedMemoryOps {
       return b.create<LLVM::BitcastOp>(mlir::VectorType::get(2, type), word);
     }
     // The unit would cut the low bits off, which makes every sum too small.
-    return CallIntrinsic(b, "llvm.nvvm.f2tf32.rna", b.getI32Type(),
-                         {b.create<LLVM::BitcastOp>(type, word)});
+    const Value rounded =
+        CallIntrinsic(b, "llvm.nvvm.f2tf32.rna", b.getI32Type(),
+                      {b.create<LLVM::BitcastOp>(type, word)});
+    // The largest floats, a common mask, must not round up to infinity.
+    const Value size =
+        b.create<LLVM::FAbsOp>(b.create<LLVM::BitcastOp>(type, rounded));
+    const Value is_infinite = b.create<LLVM::FCmpOp>(
+        LLVM::FCmpPredicate::oeq, size,
+        b.create<LLVM::ConstantOp>(
+            type, b.getF32FloatAttr(std::numeric_limits<float>::infinity())));
+    return b.create<LLVM::SelectOp>(is_infinite, word, rounded);
   }
 
   Values MultiplyAdd(Builder& b, Type type, mlir::ValueRange lhs,
