@@ -10,7 +10,7 @@ namespace xla {
 // - A sum or a product of 16-bit floats accumulates in f32.
 // - A kernel uses a reduction's initial value many times, so a value that would
 //   then count twice is applied afterwards.
-// - A reduction with too few results to fill the device is done in two steps.
+// - A reduce or a dot with too few results to fill the device takes two steps.
 // - A scan or a sort whose rows outgrow a tile, and any topk, is made of short
 //   ones.
 // - A concatenation of more arrays than a kernel takes is done in parts.

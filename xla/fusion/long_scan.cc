@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "xla/base/math.h"
-#include "xla/fusion/long_rows.h"
+#include "xla/fusion/preparation_rules.h"
 #include "xla/indexing/operand_indexing.h"
 
 namespace xla {
@@ -18,7 +18,7 @@ class ScanSplitter {
  public:
   ScanSplitter(const HloInstruction& original, bool is_reversed)
       : original_(original),
-        initial_(original.operands().subspan(original.operand_count() / 2)),
+        initial_(InitialValuesOf(original)),
         is_reversed_(is_reversed) {}
 
   int64_t Longest(int64_t inner) const {

@@ -7,7 +7,7 @@
 
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
-#include "xla/fusion/long_rows.h"
+#include "xla/fusion/preparation_rules.h"
 #include "xla/hlo/module.h"
 
 namespace xla {

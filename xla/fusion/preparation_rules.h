@@ -1,7 +1,6 @@
-// A kernel scans or sorts rows that fit in one tile. These rewrite longer ones,
-// and topk, in terms of that.
-#ifndef XLA_FUSION_LONG_ROWS_H_
-#define XLA_FUSION_LONG_ROWS_H_
+// The rewrites of PrepareForKernels, and what they share.
+#ifndef XLA_FUSION_PREPARATION_RULES_H_
+#define XLA_FUSION_PREPARATION_RULES_H_
 
 #include <vector>
 
@@ -10,15 +9,31 @@
 #include "xla/hlo/builder.h"
 #include "xla/hlo/instruction.h"
 #include "xla/passes/rewrite.h"
+#include "xla/target/device_description.h"
 
 namespace xla {
 
-// These two leave alone what needs no splitting.
+// Returns the reduce or the reduce-window that takes its place.
+HloInstruction* ApplyInitialValuesOnce(HloInstruction* reduce);
+// These leave alone what needs no splitting.
+void SplitLongReduction(HloInstruction* reduce,
+                        const DeviceDescription& device);
+void SplitLongProduct(HloInstruction* dot, const DeviceDescription& device);
 void SplitLongScan(HloInstruction* reduce_window);
 void SplitLongSort(HloInstruction* sort);
+
 void ExpandTopK(HloInstruction* top_k);
 
-// Arrays of one size, which are scanned or sorted together.
+inline PrimitiveType SummedType(PrimitiveType type) {
+  return IsFloat(type) && BitWidth(type) < 32 ? PrimitiveType::kF32 : type;
+}
+
+inline absl::Span<HloInstruction* const> InitialValuesOf(
+    const HloInstruction& reduce) {
+  return reduce.operands().subspan(reduce.operand_count() / 2);
+}
+
+// Arrays of one size, which go through one variadic operation.
 using Arrays = std::vector<HloInstruction*>;
 
 inline Arrays Each(absl::Span<HloInstruction* const> arrays,
@@ -57,4 +72,4 @@ inline void ReplaceWithArrays(HloInstruction* old, const Arrays& arrays) {
 
 }  // namespace xla
 
-#endif  // XLA_FUSION_LONG_ROWS_H_
+#endif  // XLA_FUSION_PREPARATION_RULES_H_
