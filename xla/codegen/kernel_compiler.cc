@@ -133,7 +133,8 @@ struct CompiledBatch {
 };
 
 absl::Status CompileBatch(absl::Span<const Source> sources,
-                          const DeviceDescription& device, CompiledBatch& out) {
+                          const DeviceDescription& device, bool machine_code,
+                          CompiledBatch& out) {
   Batch batch;
   XLA_RETURN_IF_ERROR(batch.Emit(sources, device));
   XLA_ASSIGN_OR_RETURN(out.launches, LowerKernels(batch.module(), device));
@@ -141,7 +142,14 @@ absl::Status CompileBatch(absl::Span<const Source> sources,
     return Internal(sources.size(), " fusions gave ", out.launches.size(),
                     " kernels");
   }
-  XLA_ASSIGN_OR_RETURN(out.code, CompileToObject(batch.module(), device));
+  if (machine_code) {
+    XLA_ASSIGN_OR_RETURN(out.code, CompileToObject(batch.module(), device));
+    return absl::OkStatus();
+  }
+  XLA_ASSIGN_OR_RETURN(out.code, CompileForSimulator(batch.module(), device));
+  for (const KernelLaunch& launch : out.launches) {
+    out.code.kernels[launch.name] = {};
+  }
   return absl::OkStatus();
 }
 
@@ -180,13 +188,14 @@ absl::StatusOr<CompiledKernels> CompileKernels(
   std::vector<CompiledBatch> batches(plan.batches.size());
   XLA_RETURN_IF_ERROR(
       RunInParallel(batches.size(), options.threads, [&](size_t i) {
-        return CompileBatch(plan.batches[i], device, batches[i]);
+        return CompileBatch(plan.batches[i], device, options.machine_code,
+                            batches[i]);
       }));
 
   CompiledKernels result;
   result.kernel_of_fusion = std::move(plan.kernel_of_fusion);
   for (auto& [launches, code] : batches) {
-    XLA_RETURN_IF_ERROR(LinkObject(code, device));
+    if (options.machine_code) XLA_RETURN_IF_ERROR(LinkObject(code, device));
     for (KernelLaunch& launch : launches) {
       const auto found = code.kernels.find(launch.name);
       if (found == code.kernels.end()) {

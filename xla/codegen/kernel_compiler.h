@@ -41,6 +41,8 @@ struct CompiledKernels {
 
 struct KernelCompilerOptions {
   int threads = 0;  // Zero means one a core. The result does not depend on it.
+  // If not, only the simulator can run the result, and no resources are known.
+  bool machine_code = true;
 };
 
 // Fusions with the same structure and backend_config share one kernel.

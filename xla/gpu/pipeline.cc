@@ -109,12 +109,14 @@ absl::Status ScheduleModule(HloModule& module,
   return RunNamed({"hlo-memory-scheduler", "copy-insertion"}, module, device);
 }
 
-absl::StatusOr<Executable> BuildExecutable(const HloModule& module,
-                                           const DeviceDescription& device) {
+absl::StatusOr<Executable> BuildExecutable(
+    const HloModule& module, const DeviceDescription& device,
+    const KernelCompilerOptions& options) {
   BufferAssignment buffers = AssignBuffers(module);
   XLA_RETURN_IF_ERROR(CheckBufferAssignment(module, buffers));
-  XLA_ASSIGN_OR_RETURN(CompiledKernels compiled,
-                       CompileKernels(LaunchedFusions(module), device));
+  XLA_ASSIGN_OR_RETURN(
+      CompiledKernels compiled,
+      CompileKernels(LaunchedFusions(module), device, options));
 
   Executable executable;
   XLA_ASSIGN_OR_RETURN(

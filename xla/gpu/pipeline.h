@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "xla/codegen/kernel_compiler.h"
 #include "xla/executable/executable.h"
 #include "xla/hlo/module.h"
 #include "xla/passes/pass.h"
@@ -20,8 +21,9 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device);
 // gives the final, scheduled module.
 absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device);
 absl::Status ScheduleModule(HloModule& module, const DeviceDescription& device);
-absl::StatusOr<Executable> BuildExecutable(const HloModule& module,
-                                           const DeviceDescription& device);
+absl::StatusOr<Executable> BuildExecutable(
+    const HloModule& module, const DeviceDescription& device,
+    const KernelCompilerOptions& options = {});
 
 // Rewrites the module on the way.
 absl::StatusOr<Executable> Compile(HloModule& module,

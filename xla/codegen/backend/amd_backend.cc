@@ -221,6 +221,18 @@ class Amd final : public VendorBackend {
     return code;
   }
 
+  // An object that holds only the bitcode.
+  absl::StatusOr<DeviceCode> PackForSimulator(
+      llvm::Module& module, llvm::TargetMachine& machine) const override {
+    EmbedBitcode(module);
+    for (llvm::Function& function : module) function.deleteBody();
+    DeviceCode code;
+    XLA_ASSIGN_OR_RETURN(
+        code.image,
+        GenerateCode(module, machine, llvm::CodeGenFileType::ObjectFile));
+    return code;
+  }
+
   absl::Status Link(DeviceCode& code) const override {
     TemporaryFile object;
     TemporaryFile hsaco;

@@ -74,6 +74,10 @@ class Compilation {
     return vendor_->Assemble(*module_, *machine_);
   }
 
+  absl::StatusOr<DeviceCode> SimulatorImage() {
+    return vendor_->PackForSimulator(*module_, *machine_);
+  }
+
  private:
   absl::Status Translate(mlir::ModuleOp source) {
     using mlir::LLVM::LLVMDialect;
@@ -130,6 +134,13 @@ absl::StatusOr<DeviceCode> CompileToObject(mlir::ModuleOp module,
   Compilation compilation;
   XLA_RETURN_IF_ERROR(compilation.Start(module, device));
   return compilation.Object();
+}
+
+absl::StatusOr<DeviceCode> CompileForSimulator(
+    mlir::ModuleOp module, const DeviceDescription& device) {
+  Compilation compilation;
+  XLA_RETURN_IF_ERROR(compilation.Start(module, device));
+  return compilation.SimulatorImage();
 }
 
 absl::Status LinkObject(DeviceCode& code, const DeviceDescription& device) {

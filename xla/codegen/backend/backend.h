@@ -31,6 +31,11 @@ absl::StatusOr<DeviceCode> CompileToObject(mlir::ModuleOp module,
 // link, so compile a set of modules first and link them afterwards.
 absl::Status LinkObject(DeviceCode& code, const DeviceDescription& device);
 
+// Stops at the PTX or the bitcode, which is all that the simulator runs. The
+// result needs no link, and reports on no kernel.
+absl::StatusOr<DeviceCode> CompileForSimulator(mlir::ModuleOp module,
+                                               const DeviceDescription& device);
+
 // Steps on the way to an object, as text: optimized LLVM IR; PTX or AMDGCN.
 absl::StatusOr<std::string> CompileToLlvmText(mlir::ModuleOp module,
                                               const DeviceDescription& device);

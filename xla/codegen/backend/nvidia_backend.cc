@@ -157,6 +157,17 @@ class Nvidia final : public VendorBackend {
     return code;
   }
 
+  // A driver takes PTX in place of a cubin, if it is terminated.
+  absl::StatusOr<DeviceCode> PackForSimulator(
+      llvm::Module& module, llvm::TargetMachine& machine) const override {
+    DeviceCode code;
+    XLA_ASSIGN_OR_RETURN(
+        code.ptx,
+        GenerateCode(module, machine, llvm::CodeGenFileType::AssemblyFile));
+    code.image = code.ptx + '\0';
+    return code;
+  }
+
   // A cubin is complete as the assembler leaves it.
   absl::Status Link(DeviceCode& /*code*/) const override {
     return absl::OkStatus();

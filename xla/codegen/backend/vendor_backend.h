@@ -44,6 +44,10 @@ class VendorBackend {
   virtual absl::StatusOr<DeviceCode> Assemble(
       llvm::Module& module, llvm::TargetMachine& machine) const = 0;
 
+  // What a simulator loads, without the machine code that it would not run.
+  virtual absl::StatusOr<DeviceCode> PackForSimulator(
+      llvm::Module& module, llvm::TargetMachine& machine) const = 0;
+
   virtual absl::Status Link(DeviceCode& code) const = 0;
 };
 
