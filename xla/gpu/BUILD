@@ -67,5 +67,6 @@ xla_test(
         "//xla/interpreter:literal_tools",
         "//xla/passes",
         "//xla/runtime:relayout",
+        "//xla/testing/fuzz:buffer_program",
     ],
 )

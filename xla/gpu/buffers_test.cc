@@ -16,7 +16,6 @@
 #include "xla/gpu/ordering.h"
 #include "xla/gpu/support.h"
 #include "xla/gpu/testing/host_device.h"
-#include "xla/gpu/testing/random_program.h"
 #include "xla/hlo/builder.h"
 #include "xla/hlo/text/parser.h"
 #include "xla/hlo/text/printer.h"
@@ -24,6 +23,7 @@
 #include "xla/interpreter/interpreter.h"
 #include "xla/interpreter/random_literal.h"
 #include "xla/passes/passes.h"
+#include "xla/testing/fuzz/buffer_program.h"
 
 namespace xla {
 namespace {

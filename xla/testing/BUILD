@@ -20,6 +20,7 @@ xla_library(
         "//xla/interpreter:literal_tools",
         "//xla/runtime",
         "//xla/simulator:api",
+        "//xla/target",
         "//xla/tiling",
     ],
 )

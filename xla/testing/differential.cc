@@ -57,23 +57,31 @@ absl::Status Reschedule(HloInstruction& fusion, const DeviceDescription& device,
 
 }  // namespace
 
-absl::StatusOr<Executable> CompileForTest(
-    const HloModule& module, std::string_view target,
+absl::StatusOr<std::unique_ptr<HloModule>> RunPassesForTest(
+    const HloModule& module, const DeviceDescription& device,
     std::optional<uint32_t> schedule_seed) {
-  XLA_ASSIGN_OR_RETURN(const DeviceDescription* device, FindDevice(target));
-  const std::unique_ptr<HloModule> copy = module.Clone();
-  XLA_RETURN_IF_ERROR(OptimizeModule(*copy, *device));
+  std::unique_ptr<HloModule> copy = module.Clone();
+  XLA_RETURN_IF_ERROR(OptimizeModule(*copy, device));
   if (schedule_seed) {
     std::mt19937 random(*schedule_seed);
     for (const HloComputation* computation : copy->computations()) {
       for (HloInstruction* hlo : computation->instructions()) {
         if (hlo->opcode() != HloOpcode::kFusion) continue;
-        XLA_RETURN_IF_ERROR(Reschedule(*hlo, *device, random));
+        XLA_RETURN_IF_ERROR(Reschedule(*hlo, device, random));
       }
     }
   }
-  XLA_RETURN_IF_ERROR(ScheduleModule(*copy, *device));
-  return BuildExecutable(*copy, *device);
+  XLA_RETURN_IF_ERROR(ScheduleModule(*copy, device));
+  return copy;
+}
+
+absl::StatusOr<Executable> CompileForTest(
+    const HloModule& module, std::string_view target,
+    std::optional<uint32_t> schedule_seed) {
+  XLA_ASSIGN_OR_RETURN(const DeviceDescription* device, FindDevice(target));
+  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<HloModule> scheduled,
+                       RunPassesForTest(module, *device, schedule_seed));
+  return BuildExecutable(*scheduled, *device);
 }
 
 absl::StatusOr<SimulatedRun> Simulate(const Executable& executable,

@@ -3,6 +3,7 @@
 #define XLA_TESTING_DIFFERENTIAL_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -13,11 +14,17 @@
 #include "xla/hlo/literal.h"
 #include "xla/hlo/module.h"
 #include "xla/simulator/simulator.h"
+#include "xla/target/device_description.h"
 
 namespace xla {
 
 // With a seed, each kernel gets a schedule that the cost model did not choose:
 // another proposal, or tiles drawn at random. Any of them must be right.
+absl::StatusOr<std::unique_ptr<HloModule>> RunPassesForTest(
+    const HloModule& module, const DeviceDescription& device,
+    std::optional<uint32_t> schedule_seed);
+
+// The same, on to an executable.
 absl::StatusOr<Executable> CompileForTest(
     const HloModule& module, std::string_view target,
     std::optional<uint32_t> schedule_seed = std::nullopt);

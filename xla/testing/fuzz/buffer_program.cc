@@ -1,4 +1,4 @@
-#include "xla/gpu/testing/random_program.h"
+#include "xla/testing/fuzz/buffer_program.h"
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 // Programs that are hard on copy insertion and buffer assignment.
-#ifndef XLA_GPU_TESTING_RANDOM_PROGRAM_H_
-#define XLA_GPU_TESTING_RANDOM_PROGRAM_H_
+#ifndef XLA_TESTING_FUZZ_BUFFER_PROGRAM_H_
+#define XLA_TESTING_FUZZ_BUFFER_PROGRAM_H_
 
 #include <cstdint>
 #include <memory>
@@ -16,4 +16,4 @@ std::unique_ptr<HloModule> RandomBufferProgram(uint32_t seed);
 
 }  // namespace xla
 
-#endif  // XLA_GPU_TESTING_RANDOM_PROGRAM_H_
+#endif  // XLA_TESTING_FUZZ_BUFFER_PROGRAM_H_

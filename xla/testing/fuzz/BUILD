@@ -1,0 +1,87 @@
+load("//tools/build:defs.bzl", "xla_binary", "xla_library")
+
+xla_library(
+    name = "buffer_program",
+    srcs = ["buffer_program.cc"],
+    hdrs = ["buffer_program.h"],
+    visibility = ["//xla/gpu:__pkg__"],
+    deps = [
+        "//xla/hlo",
+        "//xla/passes",
+    ],
+)
+
+xla_library(
+    name = "random_program",
+    srcs = [
+        "random.cc",
+        "random_program.cc",
+        "scope.cc",
+        "scope.h",
+        "steps.h",
+    ] + glob(["*_steps.cc"]),
+    hdrs = [
+        "random.h",
+        "random_program.h",
+    ],
+    visibility = ["//xla/passes:__pkg__"],
+    deps = [
+        ":buffer_program",
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter:literal_tools",
+        "//xla/passes",
+    ],
+)
+
+xla_library(
+    name = "shrink",
+    srcs = ["shrink.cc"],
+    hdrs = ["shrink.h"],
+    deps = [
+        ":random_program",
+        "//xla/interpreter",
+        "//xla/passes",
+    ],
+)
+
+xla_library(
+    name = "processes",
+    srcs = ["processes.cc"],
+    hdrs = ["processes.h"],
+)
+
+xla_binary(
+    name = "hlo_fuzz",
+    srcs = [
+        "check.cc",
+        "check.h",
+        "hlo_fuzz.cc",
+    ],
+    data = ["//xla/simulator:libraries"],
+    deps = [
+        ":processes",
+        ":random_program",
+        ":shrink",
+        "//xla/base",
+        "//xla/gpu:pipeline",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/testing:differential",
+        "//xla/tools/support:flags",
+    ],
+)
+
+sh_test(
+    name = "seeded_test",
+    size = "large",
+    srcs = [":hlo_fuzz"],
+    args = [
+        "--count=1200",
+        "0",
+    ],
+    data = ["//xla/simulator:libraries"],
+)
