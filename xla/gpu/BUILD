@@ -47,6 +47,7 @@ xla_library(
         "//xla/hlo",
         "//xla/passes",
         "//xla/passes/complex",
+        "//xla/passes/expanders",
         "//xla/target",
     ],
 )

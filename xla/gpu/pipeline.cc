@@ -14,6 +14,7 @@
 #include "xla/gpu/support.h"
 #include "xla/gpu/thunk_emitter.h"
 #include "xla/passes/complex/complex_expander.h"
+#include "xla/passes/expanders/expanders.h"
 #include "xla/passes/passes.h"
 
 namespace xla {
@@ -81,6 +82,7 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device) {
        InsertCopies},
   };
   passes.insert(passes.end(), GenericPasses().begin(), GenericPasses().end());
+  passes.insert(passes.end(), ExpanderPasses().begin(), ExpanderPasses().end());
   return passes;
 }
 
@@ -94,6 +96,7 @@ absl::Status OptimizeModule(HloModule& module,
           "control-dep-remover",
           "call-inliner",
           "defuser",
+          "expansion",
           "complex-expander",
           "simplification",
           "while-loop-trip-count-annotator",

@@ -128,6 +128,10 @@ HloInstruction* ApplyToArrays(const HloComputation& function,
       result = MakeBroadcast(computation->AddClone(*step, {}), sizes);
     } else if (step->opcode() == HloOpcode::kTuple) {
       result = MakeTuple(computation, operands);
+    } else if (step->opcode() == HloOpcode::kGetTupleElement) {
+      result = operands[0]->operand(step->tuple_index());
+    } else if (!ActsElementwise(*step)) {
+      result = operands[0];  // It only moves its one element.
     } else {
       result = computation->AddClone(
           *step, Shape(step->shape().element_type(), sizes), operands);

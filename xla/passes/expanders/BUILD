@@ -1,0 +1,35 @@
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
+
+package(default_visibility = ["//xla:__subpackages__"])
+
+xla_library(
+    name = "expanders",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = [
+            "*_test.cc",
+            "expanders.h",
+        ],
+    ),
+    hdrs = ["expanders.h"],
+    deps = [
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/passes",
+    ],
+)
+
+xla_test(
+    name = "expanders_test",
+    srcs = ["expanders_test.cc"],
+    deps = [
+        ":expanders",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/interpreter:literal_tools",
+    ],
+)

@@ -1,0 +1,17 @@
+// Passes that rewrite operations into those that kernels have. See
+// docs/passes.md.
+#ifndef XLA_PASSES_EXPANDERS_EXPANDERS_H_
+#define XLA_PASSES_EXPANDERS_EXPANDERS_H_
+
+#include <vector>
+
+#include "xla/passes/pass.h"
+
+namespace xla {
+
+// Each expander, and last "expansion", which runs them all.
+const std::vector<HloPass>& ExpanderPasses();
+
+}  // namespace xla
+
+#endif  // XLA_PASSES_EXPANDERS_EXPANDERS_H_
