@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -14,6 +15,8 @@
 
 namespace xla {
 namespace {
+
+using Complex = std::complex<double>;
 
 std::string DescribeElement(const Literal& actual, const Literal& expected,
                             int64_t position) {
@@ -43,26 +46,37 @@ void FindMismatches(const Literal& actual, const Literal& expected,
                     count, " are wrong)");
 }
 
+bool IsFinite(Complex z) {
+  return std::isfinite(z.real()) && std::isfinite(z.imag());
+}
+
+bool IsNan(Complex z) { return std::isnan(z.real()) || std::isnan(z.imag()); }
+
+Complex ValueAt(const Literal& array, int64_t i) {
+  switch (array.element_type()) {
+    case PrimitiveType::kC64:
+      return array.data<std::complex<float>>()[i];
+    case PrimitiveType::kC128:
+      return array.data<Complex>()[i];
+    default:
+      return array.GetAsDouble(i);
+  }
+}
+
 LiteralComparison CompareArrays(const Literal& actual, const Literal& expected,
                                 double tolerance) {
-  if (IsComplex(expected.element_type())) {
-    const Shape parts(ComponentType(expected.element_type()),
-                      {expected.element_count(), 2});
-    return CompareArrays(actual.Reinterpret(parts), expected.Reinterpret(parts),
-                         tolerance);
-  }
   LiteralComparison result;
   // Norms grow by hypot, since the squares of doubles may overflow.
   double error_norm = 0;
   double norm = 0;
   int64_t finite_count = 0;
   for (int64_t i = 0, count = expected.element_count(); i < count; ++i) {
-    const double a = actual.GetAsDouble(i);
-    const double e = expected.GetAsDouble(i);
-    if (!std::isfinite(a) || !std::isfinite(e)) continue;
-    error_norm = std::hypot(error_norm, a - e);
-    norm = std::hypot(norm, e);
-    result.max_error = std::max(result.max_error, std::fabs(a - e));
+    const Complex a = ValueAt(actual, i);
+    const Complex e = ValueAt(expected, i);
+    if (!IsFinite(a) || !IsFinite(e)) continue;
+    error_norm = std::hypot(error_norm, std::abs(a - e));
+    norm = std::hypot(norm, std::abs(e));
+    result.max_error = std::max(result.max_error, std::abs(a - e));
     ++finite_count;
   }
   result.relative_error = error_norm == 0 ? 0 : error_norm / norm;
@@ -70,13 +84,13 @@ LiteralComparison CompareArrays(const Literal& actual, const Literal& expected,
   const double typical =
       norm / std::sqrt(static_cast<double>(std::max<int64_t>(finite_count, 1)));
   const auto is_right = [&](int64_t i) {
-    if (!IsFloat(expected.element_type()))
+    if (!IsFloat(ComponentType(expected.element_type())))
       return actual.GetBits(i) == expected.GetBits(i);
-    const double a = actual.GetAsDouble(i);
-    const double e = expected.GetAsDouble(i);
-    if (a == e || (std::isnan(a) && std::isnan(e))) return true;
-    return std::isfinite(a) && std::isfinite(e) &&
-           std::fabs(a - e) <= 10 * tolerance * (std::fabs(e) + typical);
+    const Complex a = ValueAt(actual, i);
+    const Complex e = ValueAt(expected, i);
+    if (a == e || (IsNan(a) && IsNan(e))) return true;
+    return IsFinite(a) && IsFinite(e) &&
+           std::abs(a - e) <= 10 * tolerance * (std::abs(e) + typical);
   };
   FindMismatches(actual, expected, is_right, result);
   if (result.matches() && result.relative_error > tolerance) {

@@ -25,7 +25,8 @@ struct LiteralComparison {
 
 // Integers, preds and infinities must be equal, and NaN matches only NaN. A
 // float array's relative error must be at most `tolerance`, and each element
-// within 10 * tolerance * (|expected| + the array's root mean square).
+// within 10 * tolerance * (|expected| + the array's root mean square). A
+// complex number is measured by its modulus, and is NaN if either part is.
 LiteralComparison CompareLiterals(const Literal& actual,
                                   const Literal& expected, double tolerance);
 

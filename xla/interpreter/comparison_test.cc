@@ -49,6 +49,24 @@ TEST(ComparisonTest, NamesTheFirstMismatch) {
       Compare("s64[] 9007199254740993", "s64[] 9007199254740992", 1).matches());
 }
 
+TEST(ComparisonTest, MeasuresComplexNumbersWhole) {
+  EXPECT_TRUE(Compare("c64[2] {(3, 4.5), (nan, inf)}",
+                      "c64[2] {(3, 4), (nan, nan)}", 0.11)
+                  .matches());
+  EXPECT_THAT(
+      Compare("c128[2] {(1, 0), (0, 1)}", "c128[2] {(1, 0), (0, -1)}", 0.01)
+          .mismatch,
+      HasSubstr("element [1] is (0, 1), expected (0, -1)"));
+}
+
+TEST(ComparisonTest, KnowsNarrowTypes) {
+  EXPECT_THAT(Compare("s4[] -8", "s4[] 7", 1).mismatch,
+              HasSubstr("is -8, expected 7"));
+  const double tolerance = DefaultTolerance(PrimitiveType::kF8E4M3FN);
+  EXPECT_TRUE(Compare("f8e4m3fn[] 9", "f8e4m3fn[] 8", tolerance).matches());
+  EXPECT_FALSE(Compare("f8e4m3fn[] 10", "f8e4m3fn[] 8", tolerance).matches());
+}
+
 TEST(RandomLiteralTest, RepeatsAndStaysInRange) {
   const Shape shape =
       ParseShape("(f32[500], f32[500], s8[500], pred[500])").value();

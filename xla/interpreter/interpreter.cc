@@ -281,7 +281,7 @@ class Evaluator {
     return Run(callee, std::move(arguments));
   };
   absl::node_hash_map<const HloComputation*, Plan> plans_;
-  Element rng_state_ = 0;
+  Element rng_state_ = 0x7012395;  // Where XLA's starts.
   // The first one. Only run-time sizes cause any, and the run goes on with
   // zeros.
   absl::Status failure_;

@@ -1,20 +1,29 @@
 #include "xla/interpreter/interpreter.h"
 
+#include <cmath>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/substitute.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "xla/base/status.h"
 #include "xla/hlo/text/parser.h"
 #include "xla/hlo/verifier.h"
+#include "xla/interpreter/comparison.h"
 
 namespace xla {
 namespace {
 
+using ::testing::DoubleNear;
 using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+using ::testing::Pair;
 
 constexpr std::string_view kCallees = R"(
   sum { a = s32[] parameter(0)  b = s32[] parameter(1)  c = add(a, b) }
@@ -30,6 +39,12 @@ constexpr std::string_view kCallees = R"(
     a = s32[] parameter(0)  a_tag = f32[] parameter(1)  b = s32[] parameter(2)  b_tag = f32[] parameter(3)
     keep = compare(a, b), direction=GE
     best = tuple(select(keep, a, b), select(keep, a_tag, b_tag))
+  }
+  sum_c128 { a = c128[] parameter(0)  b = c128[] parameter(1)  c = add(a, b) }
+  less_c128 { a = c128[] parameter(0)  b = c128[] parameter(1)  c = compare(a, b), direction=LT }
+  running {
+    x = s32[2] parameter(0)  so_far = s32[2] parameter(1)
+    both = tuple(so_far, add(x, so_far))
   }
   negated { a = s32[] parameter(0)  b = negate(a) }
   doubled { a = s32[] parameter(0)  b = add(a, a) }
@@ -333,6 +348,280 @@ TEST(InterpreterTest, RefusesByName) {
   EXPECT_THAT(Value("s32[99] constant({...})"), HasSubstr("elided"));
   EXPECT_THAT(Value("s32[1000000000000000] broadcast(zero)"),
               HasSubstr("exceed this machine's memory"));
+}
+
+TEST(InterpreterTest, ComplexArithmetic) {
+  EXPECT_EQ(Binary("multiply", "c64[]", "(1, 2)", "(3, 4)"), "(-5, 10)");
+  EXPECT_EQ(Binary("divide", "c128[2]", "{(1e300, 1e300), (1, 1)}",
+                   "{(1e300, 1e300), (0, 0)}"),
+            "{(1, 0), (inf, inf)}");
+  EXPECT_EQ(Unary("abs", "c64[2]", "{(3e30, 4e30), (nan, -inf)}"),
+            "{5e+30, inf}");
+  EXPECT_EQ(Unary("sign", "c64[2]", "{(0, -0), (3, -4)}"),
+            "{(0, -0), (0.6, -0.8)}");
+  EXPECT_EQ(Binary("power", "c64[3]", "{(0, 0), (0, 0), (1, 0)}",
+                   "{(0, 0), (2, 0), (nan, 0)}"),
+            "{(1, 0), (0, 0), (1, 0)}");
+  EXPECT_EQ(Binary("maximum", "c64[2]", "{(1, 9), (1, 2)}", "{(2, 0), (1, 1)}"),
+            "{(2, 0), (1, 2)}");
+  EXPECT_EQ(Binary("complex", "f64[]", "-0", "inf"), "(-0, inf)");
+  EXPECT_EQ(Value("s8[] convert(c128[] constant((-2.5, 7)))"), "-2");
+  EXPECT_EQ(Value("c64[2] iota(), iota_dimension=0"), "{(0, 0), (1, 0)}");
+}
+
+TEST(InterpreterTest, ComplexFunctionsAtCutsAndNearZero) {
+  EXPECT_EQ(Unary("sqrt", "c64[2]", "{(-4, 0), (-4, -0)}"),
+            "{(0, 2), (0, -2)}");
+  EXPECT_EQ(Unary("rsqrt", "c64[2]", "{(-4, 0), (inf, 1)}"),
+            "{(0, -0.5), (0, -0)}");
+  EXPECT_EQ(Unary("log", "c64[2]", "{(-1, -0), (0, 0)}"),
+            "{(0, -3.1415927), (-inf, 0)}");
+  EXPECT_EQ(Unary("log-plus-one", "c128[]", "(1e-30, 1e-40)"),
+            "(1e-30, 1e-40)");
+  EXPECT_EQ(
+      Unary("exponential-minus-one", "c128[2]", "{(1e-30, 1e-40), (inf, 0)}"),
+      "{(1e-30, 1e-40), (inf, 0)}");
+}
+
+TEST(InterpreterTest, ComplexArrays) {
+  const std::string z = "c128[3] constant({(1, 2), (1, -1), (0, 3)})";
+  EXPECT_EQ(Value("sort(" + z + "), dimensions={0}, to_apply=less_c128"),
+            "{(0, 3), (1, -1), (1, 2)}");
+  EXPECT_EQ(Value("reduce(" + z + ", c128[] constant((0, 0))), " +
+                  "dimensions={0}, to_apply=sum_c128"),
+            "(2, 4)");
+  EXPECT_EQ(Value("dot(" + z + ", " + z +
+                  "), lhs_contracting_dims={0}, rhs_contracting_dims={0}"),
+            "(-12, 2)");
+}
+
+// Whether the last instruction's value is within rounding of `expected`.
+void ExpectNear(std::string_view body, std::string_view expected) {
+  const absl::StatusOr<Literal> result = RunBody(body);
+  ASSERT_EQ(result.status(), absl::OkStatus());
+  EXPECT_EQ(
+      CompareLiterals(*result, ParseLiteral(expected).value(), 1e-6).mismatch,
+      "")
+      << body;
+}
+
+TEST(InterpreterTest, Fft) {
+  ExpectNear("fft(f32[4] convert(v)), fft_type=RFFT, fft_length={4}",
+             "c64[3] {(10, 0), (-2, 2), (-2, 0)}");
+  ExpectNear("fft(c64[2,3] convert(m)), fft_type=FFT, fft_length={2,3}",
+             "c64[2,3] {{(21, 0), (-3, 1.7320508), (-3, -1.7320508)}, "
+             "{(-9, 0), (0, 0), (0, 0)}}");
+  ExpectNear(R"(fft(f64[2,3] convert(m)), fft_type=RFFT, fft_length={2,3}
+                back = fft(result), fft_type=IRFFT, fft_length={2,3})",
+             "f64[2,3] {{1, 2, 3}, {4, 5, 6}}");
+  ExpectNear(R"(c64[1001] iota(), iota_dimension=0
+                there = fft(result), fft_type=FFT, fft_length={1001}
+                back = fft(there), fft_type=IFFT, fft_length={1001}
+                end = slice(back), slice={[999:1001]})",
+             "c64[2] {(999, 0), (1000, 0)}");
+}
+
+TEST(InterpreterTest, CholeskyReadsOneTriangle) {
+  EXPECT_EQ(Value("cholesky(f32[2,2,2] constant({{{4, 99}, {2, 10}}, "
+                  "{{1, 2}, {2, 1}}})), lower=true"),
+            "{{{2, 0}, {1, 3}}, {{nan, nan}, {nan, nan}}}");
+  ExpectNear(
+      "cholesky(c64[2,2] constant({{(4, 0), (0, 2)}, {(9, 9), (10, 0)}}))",
+      "c64[2,2] {{(2, 0), (0, 1)}, {(0, 0), (3, 0)}}");
+}
+
+TEST(InterpreterTest, TriangularSolve) {
+  const auto solve = [](std::string_view options) {
+    return Binary("triangular-solve", "f32[2,2]", "{{2, 4}, {8, 1}}",
+                  "{{2, 4}, {6, 8}}", options);
+  };
+  EXPECT_EQ(solve(", left_side=true, lower=true, transpose_a=NO_TRANSPOSE"),
+            "{{1, 2}, {-2, -8}}");
+  EXPECT_EQ(solve(", left_side=true, transpose_a=TRANSPOSE"),
+            "{{1, 2}, {2, 0}}");
+  EXPECT_EQ(solve(", unit_diagonal=true, transpose_a=NO_TRANSPOSE"),
+            "{{2, -4}, {6, -16}}");
+  EXPECT_EQ(Binary("triangular-solve", "c64[1,1]", "{{(0, 1)}}", "{{(1, 1)}}",
+                   ", transpose_a=ADJOINT"),
+            "{{(-1, 1)}}");
+}
+
+TEST(InterpreterTest, RaggedDot) {
+  const std::string lhs = "ragged-dot(s32[4,1] reshape(v), ";
+  EXPECT_EQ(Value(lhs + "s32[3,1,1] constant({{{10}}, {{20}}, {{30}}}), " +
+                  "s32[3] constant({1, 0, 2})), lhs_contracting_dims={1}, " +
+                  "rhs_contracting_dims={1}, lhs_ragged_dims={0}, " +
+                  "rhs_group_dims={0}"),
+            "{{10}, {60}, {90}, {0}}");
+  EXPECT_EQ(Value("ragged-dot(m, m, s32[2,2] constant({{1, 9}, {2, 0}})), "
+                  "lhs_batch_dims={0}, rhs_batch_dims={0}, "
+                  "lhs_contracting_dims={1}, rhs_contracting_dims={1}, "
+                  "lhs_ragged_dims={1}"),
+            "{{1, 41}, {13, 0}}");
+  EXPECT_EQ(
+      Value("ragged-dot(v, v, s32[2] constant({1, 3})), "
+            "lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_ragged_dims={0}"),
+      "{1, 4, 9, 16}");
+}
+
+TEST(InterpreterTest, ScaledDotAndAlgorithms) {
+  EXPECT_EQ(
+      Value("f32[] scaled-dot(f8e4m3fn[4] convert(v), bf16[4] convert(v), "
+            "f8e8m0fnu[2] constant({4, 0.5}), bf16[] constant(1)), "
+            "lhs_contracting_dims={0}, rhs_contracting_dims={0}"),
+      "32.5");
+  const auto product = [](const std::string& algorithm) {
+    return Binary("dot", "f32[]", "4101", "1", ", algorithm=dot_" + algorithm);
+  };
+  EXPECT_EQ(product("bf16_bf16_f32"), "4096");
+  EXPECT_EQ(product("tf32_tf32_f32"), "4100");
+  EXPECT_EQ(product("bf16_bf16_f32_x6"), "4101");
+}
+
+// The first two are the known answers that Random123 publishes for a key and a
+// counter of zero.
+TEST(InterpreterTest, RandomBits) {
+  const auto bits = [](std::string_view algorithm, std::string_view state,
+                       std::string_view shape) {
+    return Value(absl::StrCat("(", state.substr(0, 6), ", ", shape,
+                              ") rng-bit-generator(", state,
+                              "), algorithm=rng_", algorithm));
+  };
+  EXPECT_EQ(bits("three_fry", "u64[2] constant({0, 0})", "u32[2]"),
+            absl::StrCat("({0, 1}, {", 0x6b200159, ", ", 0x99ba4efe, "})"));
+  EXPECT_EQ(bits("philox", "u64[3] constant({0, 0, 0})", "u32[3]"),
+            absl::StrCat("({0, 1, 0}, {", 0x6627e8d5, ", ", 0xe169c58d, ", ",
+                         0xbc57ac4c, "})"));
+  EXPECT_THAT(bits("three_fry", "u64[2] constant({0, 0})", "u8[2,2]"),
+              MatchesRegex(R"(\(\{0, 2\}, \{\{89, .*\}, \{254, .*)"));
+  EXPECT_THAT(bits("default", "u64[3] constant({5, 18446744073709551615, 7})",
+                   "u64[3]"),
+              HasSubstr("({5, 1, 8}, "));
+}
+
+TEST(InterpreterTest, RandomNumbersHaveTheirDistribution) {
+  const auto moments = [](std::string_view type, std::string_view kind) {
+    const Literal x =
+        RunBody(absl::Substitute("$0[4000] rng($0[] constant(2), $0[] "
+                                 "constant(5)), distribution=rng_$1",
+                                 type, kind))
+            .value();
+    double sum = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < 4000; ++i) {
+      sum += x.GetAsDouble(i);
+      squares += std::pow(x.GetAsDouble(i), 2);
+    }
+    return std::pair(sum / 4000, squares / 4000 - std::pow(sum / 4000, 2));
+  };
+  EXPECT_THAT(moments("f32", "uniform"),
+              Pair(DoubleNear(3.5, 0.05), DoubleNear(0.75, 0.05)));
+  EXPECT_THAT(moments("s8", "uniform"),
+              Pair(DoubleNear(3, 0.05), DoubleNear(2.0 / 3, 0.05)));
+  EXPECT_THAT(moments("bf16", "normal"),
+              Pair(DoubleNear(2, 0.3), DoubleNear(25, 2)));
+  EXPECT_EQ(Value(R"(rng-get-and-update-state(), delta=5
+                     later = rng-get-and-update-state(), delta=1
+                     step = subtract(later, result))"),
+            "{5, 0}");
+}
+
+TEST(InterpreterTest, BatchNorm) {
+  constexpr std::string_view kValues = R"(f32[2,1] constant({{1}, {7}})
+      two = f32[1] constant({2})
+      four = f32[1] constant({4})
+      nine = f32[1] constant({9})
+      last = batch-norm-$0, epsilon=7, feature_index=1)";
+  EXPECT_EQ(Value(absl::Substitute(kValues, "training(result, two, nine)")),
+            "({{7.5}, {10.5}}, {4}, {9})");
+  EXPECT_EQ(Value(absl::Substitute(kValues,
+                                   "inference(result, four, two, nine, nine)")),
+            "{{-6}, {0}}");
+  EXPECT_EQ(Value(absl::Substitute(kValues,
+                                   "grad(result, four, four, nine, result)")),
+            "({{-1.3125}, {1.3125}}, {4.5}, {8})");
+}
+
+TEST(InterpreterTest, Scan) {
+  constexpr std::string_view kScan =
+      "scan($0, s32[2] constant({0, 10})), dimensions={1}, num_carries=1, "
+      "is_reverse=$1, to_apply=running";
+  EXPECT_EQ(Value(absl::Substitute(kScan, "m", "false")),
+            "({{0, 1, 3}, {10, 14, 19}}, {6, 25})");
+  EXPECT_EQ(Value(absl::Substitute(kScan, "m", "true")),
+            "({{5, 3, 0}, {21, 16, 10}}, {6, 25})");
+  EXPECT_EQ(Value(absl::Substitute(kScan, "s32[2,0] broadcast(zero)", "true")),
+            "({{}, {}}, {0, 10})");
+}
+
+TEST(InterpreterTest, StochasticConvert) {
+  EXPECT_EQ(Value("s8[5] stochastic-convert("
+                  "f16[5] constant({1.25, 1.25, -1.25, 127.5, nan}), "
+                  "u16[5] constant({16383, 16384, 0, 0, 0}))"),
+            "{2, 1, -2, 127, 0}");
+  EXPECT_EQ(Value("f8e5m2[3] stochastic-convert("
+                  "f16[3] constant({9.5, -9.5, 8}), "
+                  "u16[3] constant({49151, 49152, 0}))"),
+            "{10, -8, 8}");
+}
+
+TEST(InterpreterTest, NarrowElementsPackFromTheLowBits) {
+  EXPECT_EQ(Value("s4[2] bitcast-convert(u8[] constant(47))"), "{-1, 2}");
+  EXPECT_EQ(Value("u8[] bitcast-convert(u2[4] constant({1, 0, 2, 3}))"), "225");
+}
+
+TEST(InterpreterTest, AsynchronousAndSingleDeviceOperations) {
+  EXPECT_EQ(Value(R"(async-start(s32[] constant(4)), calls=negated
+                     done = async-done(async-update(result)))"),
+            "-4");
+  EXPECT_EQ(Value("copy-done(copy-start(v))"), "{1, 2, 3, 4}");
+  EXPECT_EQ(Value(R"(domain(v), domain={kind="sharding", entry={}, exit={}})"),
+            "{1, 2, 3, 4}");
+  EXPECT_EQ(Value("tuple(partition-id(), replica-id())"), "(0, 0)");
+}
+
+TEST(InterpreterTest, DynamicValuesHaveTheirRunTimeSize) {
+  const auto on_rows_of_two = [](std::string_view operation) {
+    return Value(absl::StrCat(
+        "set-dimension-size(m, s32[] constant(2)), dimensions={1} last = ",
+        absl::StrReplaceAll(operation, {{"#", "result"}})));
+  };
+  for (const auto& [operation, value] : {
+           std::pair{"copy(#)", "{{1, 2}, {4, 5}}"},
+           {"get-dimension-size(#), dimensions={1}", "2"},
+           {"add(m, #)", "{{2, 4}, {8, 10}}"},
+           {"reduce(#, zero), dimensions={1}, to_apply=sum", "{3, 9}"},
+           {"reverse(#), dimensions={1}", "{{2, 1}, {5, 4}}"},
+           {"s32[<=6] reshape(#)", "{1, 2, 4, 5}"},
+           {"s32[2,1,<=3] reshape(#)", "{{{1, 2}}, {{4, 5}}}"},
+           {"s32[1,2,<=3] broadcast(#), dimensions={1,2}",
+            "{{{1, 2}, {4, 5}}}"},
+           {"slice(#), slice={[0:1], [1:3]}", "{{2}}"},
+           {"dynamic-slice(#, zero, zero), dynamic_slice_sizes={1,3}",
+            "{{1, 2}}"},
+           {"concatenate(#, m), dimensions={1}",
+            "{{1, 2, 1, 2, 3}, {4, 5, 4, 5, 6}}"},
+           {"dot(#, m), lhs_contracting_dims={1}, rhs_contracting_dims={1}",
+            "{{5, 14}, {14, 41}}"},
+           {"topk(#), k=3", "({{2, 1}, {5, 4}}, {{1, 0}, {1, 0}})"},
+           {"s32[<=6,1] dynamic-reshape(#, s32[] constant(4), s32[] "
+            "constant(1))",
+            "{{1}, {2}, {4}, {5}}"},
+       }) {
+    EXPECT_EQ(on_rows_of_two(operation), value) << operation;
+  }
+  EXPECT_THAT(on_rows_of_two("s32[<=3,2] reshape(s32[<=6] reshape(#)) "
+                             "bad = s32[6] bitcast(last)"),
+              HasSubstr("%bad: at its run-time sizes: "));
+}
+
+TEST(InterpreterTest, DynamicArgumentsMayBeShorter) {
+  const auto module =
+      ParseHloModule("e { x = s32[<=2] parameter(0)  y = negate(x) }").value();
+  EXPECT_EQ(Evaluate(*module, {ParseLiteral("s32[1] {4}").value()}).value(),
+            ParseLiteral("s32[1] {-4}").value());
+  EXPECT_FALSE(
+      Evaluate(*module, {ParseLiteral("s32[3] {1, 2, 3}").value()}).ok());
 }
 
 TEST(InterpreterTest, ChecksArguments) {

@@ -9,7 +9,6 @@
 
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
-#include "xla/hlo/element_conversion.h"
 #include "xla/interpreter/array.h"
 #include "xla/interpreter/operations.h"
 
@@ -85,9 +84,9 @@ void FillByPhilox(Literal& array, uint64_t key, Uint128& counter) {
   }
 }
 
-// In [0, 1), with as many bits as `type` has in its mantissa.
+// In [0, 1), with as many bits as `type` holds.
 double Fraction(PrimitiveType type, uint64_t bits) {
-  const int kept = std::max(FormatOf(type).mantissa_bits, 1);
+  const int kept = FormatOf(type).mantissa_bits + 1;
   return std::scalbn(static_cast<double>(bits >> (64 - kept)), -kept);
 }
 
@@ -120,33 +119,36 @@ Literal RngGetAndUpdateState(const HloInstruction& instruction,
   return before;
 }
 
+// Each element takes one block of Philox. The key and the arithmetic are those
+// of compiled code, so that the two can be compared.
 Literal Rng(const HloInstruction& instruction, Values operands,
             Element& state) {
+  constexpr uint64_t kKey = 0x243F6A8885A308D3;
   Literal result(instruction.shape());
   const PrimitiveType type = result.element_type();
+  const PrimitiveType precision =
+      type == PrimitiveType::kF64 ? type : PrimitiveType::kF32;
   const bool is_normal =
       NameOfValue(instruction, Attribute::kDistribution) == "rng_normal";
   const double a = operands[0].GetAsDouble(0);
   const double b = operands[1].GetAsDouble(0);
-  const uint64_t least = operands[0].GetBits(0);
-  const uint64_t range =
-      LowBits(operands[1].GetBits(0) - least, BitWidth(type));
   for (int64_t i = 0, count = result.element_count(); i < count; ++i) {
     const auto [first, second] =
-        std::bit_cast<std::array<uint64_t, 2>>(Philox(0, state++));
+        std::bit_cast<std::array<uint64_t, 2>>(Philox(kKey, state++));
+    const double u = Fraction(precision, first);
     if (is_normal) {
       // Box and Muller's transform.
-      const double radius =
-          std::sqrt(-2 * std::log(1 - Fraction(PrimitiveType::kF64, first)));
-      const double angle =
-          2 * std::numbers::pi * Fraction(PrimitiveType::kF64, second);
+      const double radius = std::sqrt(-2 * std::log(1 - u));
+      const double angle = 2 * std::numbers::pi * Fraction(precision, second);
       result.SetFromDouble(i, a + b * radius * std::cos(angle));
     } else if (IsFloat(type)) {
-      result.SetFromDouble(i, a + (b - a) * Fraction(type, first));
+      result.SetFromDouble(i, a + (b - a) * u);
       // The upper bound is excluded, even where rounding reaches it.
-      if (result.GetAsDouble(i) == b) result.SetFromDouble(i, a);
+      if (!(result.GetAsDouble(i) < b)) result.SetFromDouble(i, a);
     } else {
-      result.SetBits(i, least + (range == 0 ? 0 : first % range));
+      const uint64_t least = operands[0].GetAsInt64(0);
+      const uint64_t range = operands[1].GetAsInt64(0) - least;
+      result.SetBits(i, least + first % std::max<uint64_t>(range, 1));
     }
   }
   return result;
