@@ -1,6 +1,7 @@
 // Prints a module after some passes, or at one stage of compilation.
 #include <iostream>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@
 #include "xla/gpu/buffer_assignment.h"
 #include "xla/gpu/pipeline.h"
 #include "xla/gpu/thunk_emitter.h"
+#include "xla/hlo/proto/hlo_proto.h"
 #include "xla/hlo/text/printer.h"
 #include "xla/hlo/verifier.h"
 #include "xla/tools/device_flags.h"
@@ -35,6 +37,9 @@ struct Options {
   std::string passes;
   std::string stage;
   std::string output;
+  bool emit_proto = false;
+  std::string proto_encoding;
+  std::string proto_message;
 };
 
 absl::StatusOr<std::string> PrintStage(std::string_view stage,
@@ -91,6 +96,34 @@ std::vector<HloPass> ChoosePasses(const FlagParser& flags,
   return passes;
 }
 
+std::optional<ProtoFormat> ChooseProtoFormat(const FlagParser& flags,
+                                             const Options& options) {
+  const std::string& encoding = options.proto_encoding;
+  const std::string& message = options.proto_message;
+  if (!options.emit_proto) {
+    if (!encoding.empty() || !message.empty())
+      flags.ExitWithUsageError(
+          "--proto-encoding and --proto-message need --emit-proto");
+    return std::nullopt;
+  }
+  if (!options.stage.empty() && !options.stage.starts_with("hlo"))
+    flags.ExitWithUsageError("only the stages hlo and hlo-backend are modules");
+  if (!encoding.empty() && encoding != "binary" && encoding != "text")
+    flags.ExitWithUsageError("--proto-encoding is binary or text");
+  ProtoFormat format = {.is_text = encoding.empty()
+                                       ? !options.output.ends_with(".pb")
+                                       : encoding == "text"};
+  if (message == "HloProto") {
+    format.message = ProtoMessage::kHloProto;
+  } else if (message == "HloSnapshot") {
+    format.message = ProtoMessage::kHloSnapshot;
+  } else if (!message.empty() && message != "HloModuleProto") {
+    flags.ExitWithUsageError(
+        "--proto-message is HloModuleProto, HloProto or HloSnapshot");
+  }
+  return format;
+}
+
 absl::Status Run(const std::string& path, const FlagParser& flags,
                  const DeviceFlags& device_flags, const Options& options) {
   XLA_ASSIGN_OR_RETURN(const DeviceChoice choice, device_flags.Choose());
@@ -101,18 +134,26 @@ absl::Status Run(const std::string& path, const FlagParser& flags,
     flags.ExitWithUsageError("--passes and --stage need a verified module");
   }
 
-  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<HloModule> module,
-                       LoadModule(path, options.verify));
+  const std::optional<ProtoFormat> proto = ChooseProtoFormat(flags, options);
+
+  XLA_ASSIGN_OR_RETURN(const Snapshot snapshot,
+                       LoadSnapshot(path, options.verify));
+  const std::unique_ptr<HloModule>& module = snapshot.module;
   for (const HloPass& pass : passes) {
     XLA_RETURN_IF_ERROR(RunPasses({pass}, *module).status());
     if (const absl::Status status = VerifyHloModule(*module); !status.ok()) {
       return Internal("after ", pass.name, ": ", status.message());
     }
   }
-  XLA_ASSIGN_OR_RETURN(const std::string text,
-                       options.stage.empty()
-                           ? PrintHloModule(*module)
-                           : PrintStage(options.stage, *module, device));
+  std::string text;
+  if (!options.stage.empty()) {
+    XLA_ASSIGN_OR_RETURN(text, PrintStage(options.stage, *module, device));
+  } else if (!proto) {
+    text = PrintHloModule(*module);
+  }
+  if (proto) {
+    XLA_ASSIGN_OR_RETURN(text, WriteProto(snapshot, *proto));
+  }
   if (!options.output.empty()) return WriteFile(options.output, text);
   std::cout << text;
   return absl::OkStatus();
@@ -142,6 +183,11 @@ int main(int argc, char** argv) {
   flags.Add(
       "stage", &options.stage,
       absl::StrCat("What to print: ", absl::StrJoin(xla::kStages, ", "), "."));
+  flags.Add("emit-proto", &options.emit_proto, "Write the module as a proto.");
+  flags.Add("proto-encoding", &options.proto_encoding,
+            "binary or text. The default is text, unless -o ends in .pb.");
+  flags.Add("proto-message", &options.proto_message,
+            "HloModuleProto, which is the default, HloProto or HloSnapshot.");
   flags.Add("o", &options.output, "A file to write, in place of the output.");
   xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/false);
   const std::string path = flags.ParseOrExit(argc, argv, "module");

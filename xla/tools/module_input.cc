@@ -33,14 +33,18 @@ void ReturnToUserDirectory() {
   }
 }
 
-absl::StatusOr<std::unique_ptr<HloModule>> LoadModule(const std::string& path,
-                                                      bool verify) {
+absl::StatusOr<Snapshot> LoadSnapshot(const std::string& path, bool verify) {
   XLA_ASSIGN_OR_RETURN(const std::string content,
                        ReadFile(path == "-" ? "/dev/stdin" : path));
-  XLA_ASSIGN_OR_RETURN(std::unique_ptr<HloModule> module,
-                       ReadAnyFormat(content, path == "-" ? "<stdin>" : path));
-  if (verify) XLA_RETURN_IF_ERROR(VerifyHloModule(*module));
-  return module;
+  const std::string name = path == "-" ? "<stdin>" : path;
+  Snapshot snapshot = {nullptr};
+  if (const auto format = DetectProtoFormat(content)) {
+    XLA_ASSIGN_OR_RETURN(snapshot, ReadProto(content, *format, name));
+  } else {
+    XLA_ASSIGN_OR_RETURN(snapshot.module, ReadAnyFormat(content, name));
+  }
+  if (verify) XLA_RETURN_IF_ERROR(VerifyHloModule(*snapshot.module));
+  return snapshot;
 }
 
 void WarnIfConstantsAreElided(std::string_view tool, const HloModule& module) {

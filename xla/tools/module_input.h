@@ -2,12 +2,12 @@
 #ifndef XLA_TOOLS_MODULE_INPUT_H_
 #define XLA_TOOLS_MODULE_INPUT_H_
 
-#include <memory>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "xla/hlo/module.h"
+#include "xla/hlo/proto/hlo_proto.h"
 
 namespace xla {
 
@@ -15,9 +15,9 @@ namespace xla {
 // typed the command, so that relative paths mean what they seem to.
 void ReturnToUserDirectory();
 
-// The path "-" is standard input.
-absl::StatusOr<std::unique_ptr<HloModule>> LoadModule(const std::string& path,
-                                                      bool verify = true);
+// Reads a module in any format. The path "-" is standard input.
+absl::StatusOr<Snapshot> LoadSnapshot(const std::string& path,
+                                      bool verify = true);
 
 void WarnIfConstantsAreElided(std::string_view tool, const HloModule& module);
 

@@ -41,8 +41,33 @@ struct Options {
   int64_t integer_limit = kDefaultIntegerLimit;
 };
 
-absl::StatusOr<Arrays> GetArguments(const HloModule& module,
+absl::StatusOr<Arrays> StoredArguments(const Snapshot& snapshot) {
+  const HloComputation& entry = *snapshot.module->entry();
+  if (std::ssize(snapshot.arguments) != entry.parameter_count()) {
+    return InvalidArgument("the snapshot has ", snapshot.arguments.size(),
+                           " arguments, but the module takes ",
+                           entry.parameter_count());
+  }
+  Arrays arrays;
+  for (int64_t i = 0; i < entry.parameter_count(); ++i) {
+    const Literal& argument = snapshot.arguments[i];
+    if (argument.shape() != entry.parameter(i)->shape()) {
+      return InvalidArgument("the snapshot's argument ", i, " is ",
+                             argument.shape(), ", but the module takes ",
+                             entry.parameter(i)->shape());
+    }
+    for (const Literal& leaf : argument.Leaves()) {
+      if (leaf.shape().is_array()) arrays.push_back(leaf);
+    }
+  }
+  return arrays;
+}
+
+absl::StatusOr<Arrays> GetArguments(const Snapshot& snapshot,
                                     const Options& options) {
+  if (options.inputs.empty() && !snapshot.arguments.empty())
+    return StoredArguments(snapshot);
+  const HloModule& module = *snapshot.module;
   std::vector<Shape> shapes;
   for (const HloInstruction* parameter : module.entry()->parameters()) {
     for (const Shape& leaf : parameter->shape().Leaves()) {
@@ -205,8 +230,9 @@ absl::Status Deliver(const Arrays& results, const Options& options,
   return absl::OkStatus();
 }
 
-absl::Status RunOnDevice(const HloModule& module, const DeviceChoice& choice,
+absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
                          const Options& options) {
+  const HloModule& module = *snapshot.module;
   XLA_ASSIGN_OR_RETURN(const std::unique_ptr<Device> device,
                        OpenDevice(choice, options));
   XLA_ASSIGN_OR_RETURN(
@@ -217,7 +243,7 @@ absl::Status RunOnDevice(const HloModule& module, const DeviceChoice& choice,
                        Compile(*module.Clone(), *description));
   PrintKernels(executable);
 
-  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(module, options));
+  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(snapshot, options));
   XLA_ASSIGN_OR_RETURN(const Arrays results,
                        RunExecutable(*device, executable, arguments));
   if (options.counters) XLA_RETURN_IF_ERROR(PrintCounters(*device));
@@ -235,15 +261,15 @@ absl::Status Run(const std::string& path, const FlagParser& flags,
     flags.ExitWithUsageError(
         "--simulate and --counters do not apply to the interpreter");
   }
-  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<HloModule> module,
-                       LoadModule(path));
+  XLA_ASSIGN_OR_RETURN(const Snapshot snapshot, LoadSnapshot(path));
+  const std::unique_ptr<HloModule>& module = snapshot.module;
   if (module->has_elided_constants()) {
     return InvalidArgument(
         path, " has constants elided as {...}, so it cannot be run");
   }
-  if (!choice.interpreter) return RunOnDevice(*module, choice, options);
+  if (!choice.interpreter) return RunOnDevice(snapshot, choice, options);
   absl::PrintF("device: Interpreter\n");
-  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(*module, options));
+  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(snapshot, options));
   XLA_ASSIGN_OR_RETURN(const Arrays results, Interpret(*module, arguments));
   return Deliver(results, options, /*print=*/true);
 }
@@ -264,7 +290,8 @@ int main(int argc, char** argv) {
   flags.Add("reference_platform", &options.reference_platform,
             "Interpreter, which is the default, or empty for no comparison.");
   flags.Add("inputs", &options.inputs,
-            "An .npz file of arguments. The default is seeded random values.");
+            "An .npz file of arguments. The default is a snapshot's own, or "
+            "else seeded random values.");
   flags.Add("outputs", &options.outputs, "An .npz file for the results.");
   flags.Add("integer_limit", &options.integer_limit,
             "Random integers lie below this. The default is 16.");

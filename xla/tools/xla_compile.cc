@@ -51,8 +51,8 @@ absl::Status Run(const std::string& path, const FlagParser& flags,
   if (choice.device == nullptr)
     flags.ExitWithUsageError("--target is required");
 
-  XLA_ASSIGN_OR_RETURN(const std::unique_ptr<HloModule> module,
-                       LoadModule(path));
+  XLA_ASSIGN_OR_RETURN(const Snapshot snapshot, LoadSnapshot(path));
+  const std::unique_ptr<HloModule>& module = snapshot.module;
   WarnIfConstantsAreElided("xla_compile", *module);
   XLA_ASSIGN_OR_RETURN(const Executable executable,
                        Compile(*module, *choice.device));

@@ -8,13 +8,13 @@ xla_library(
         "parser.cc",
         "printer.cc",
         "scanner.cc",
-        "scanner.h",
         "value_parser.cc",
-        "value_parser.h",
     ],
     hdrs = [
         "parser.h",
         "printer.h",
+        "scanner.h",
+        "value_parser.h",
     ],
     deps = [
         "//xla/base",

@@ -29,13 +29,6 @@
 namespace xla {
 namespace {
 
-// A shape that is written a second time may leave out `<=`.
-bool SameBounds(const Shape& a, const Shape& b) {
-  return a.element_type() == b.element_type() &&
-         a.dimensions() == b.dimensions() &&
-         absl::c_equal(a.tuple_shapes(), b.tuple_shapes(), SameBounds);
-}
-
 struct WrittenOpcode {
   HloOpcode opcode = HloOpcode::kTuple;
   // `dot-start` is an async-start of a computation that holds just a dot.
@@ -60,6 +53,7 @@ class Parser {
 
   absl::StatusOr<std::unique_ptr<HloModule>> Parse() {
     module_->mutable_header().location = scanner_.LocationAt(scanner_.Offset());
+    if (IsAtInstruction()) return ParseLoneInstruction();
     const bool has_header = scanner_.AcceptWord("HloModule");
     if (has_header) ReadHeader();
     ReadSourceTables();
@@ -80,7 +74,51 @@ class Parser {
     HloComputation* computation;
     absl::flat_hash_map<std::string_view, HloInstruction*> names = {};
     std::vector<HloInstruction*> parameters = {};
+    // Whether an operand that is not defined becomes a parameter.
+    bool is_lone = false;
   };
+
+  bool IsAtInstruction() {
+    const size_t start = scanner_.Offset();
+    scanner_.AcceptWord("ROOT");
+    bool is_instruction = IsAtShape(scanner_) && !scanner_.AcceptWord("b");
+    scanner_.Accept('%');
+    is_instruction |=
+        !scanner_.AcceptIdentifier().empty() && scanner_.Peek() == '=';
+    scanner_.Rewind(start);
+    return is_instruction;
+  }
+
+  // Names and schedules the module as XLA does.
+  absl::StatusOr<std::unique_ptr<HloModule>> ParseLoneInstruction() {
+    module_->mutable_header().name = "_";
+    module_->set_is_scheduled(true);
+    Scope scope = {.computation = module_->AddNamedComputation("_"),
+                   .is_lone = true};
+    computations_["_"] = nullptr;
+    scope.computation->set_root(
+        IsAtShape(scanner_) ? ReadOperation(scope, "_", scanner_.Offset())
+                            : ReadInstruction(scope));
+    if (!scanner_.AtEnd())
+      scanner_.FailExpected(
+          "nothing after an instruction outside a computation");
+    if (scanner_.ok()) NumberParameters(scope);
+    XLA_RETURN_IF_ERROR(scanner_.status());
+    module_->set_entry(scope.computation);
+    return std::move(module_);
+  }
+
+  HloInstruction* AddImpliedParameter(Scope& scope, std::string name,
+                                      const Shape& shape, size_t start) {
+    HloInstruction* parameter = scope.computation->AddNamedInstruction(
+        std::move(name), HloOpcode::kParameter, shape, {});
+    parameter->Set(Attribute::kParameterNumber,
+                   int64_t{std::ssize(scope.parameters)});
+    parameter->set_location(scanner_.LocationAt(start));
+    scope.parameters.push_back(parameter);
+    scope.names.emplace(parameter->name(), parameter);
+    return parameter;
+  }
 
   void Fail(const HloInstruction& instruction, std::string_view cause) {
     scanner_.Fail(instruction.location().offset,
@@ -315,12 +353,20 @@ class Parser {
     const size_t start = scanner_.Offset();
     std::optional<Shape> shape;
     if (IsAtShape(scanner_)) shape = ReadShape(scanner_);
+    const bool may_imply = scope.is_lone && shape.has_value();
+    if (may_imply && (scanner_.Peek() == ',' || scanner_.Peek() == ')')) {
+      const std::string base = absl::StrCat("_", scope.parameters.size());
+      return AddImpliedParameter(scope, MakeName(base, scope.names), *shape,
+                                 start);
+    }
     const size_t name_start = scanner_.Offset();
     const std::string_view name = scanner_.ReadName("an operand");
     if (scanner_.Peek() == '(') {
       scanner_.Rewind(start);
       return ReadOperation(scope, /*name=*/"", start);
     }
+    if (may_imply && !scope.names.contains(name))
+      return AddImpliedParameter(scope, std::string(name), *shape, start);
     HloInstruction* operand = Resolve(scope, name, name_start);
     if (operand != nullptr && shape && !SameBounds(*shape, operand->shape())) {
       scanner_.Fail(start, absl::StrCat("%", name, " is ", operand->shape(),

@@ -16,25 +16,19 @@
 #include "xla/hlo/instruction.h"
 #include "xla/hlo/module.h"
 #include "xla/hlo/text/scanner.h"
+#include "xla/hlo/text/value_parser.h"
 
 namespace xla {
 namespace {
 
-// Whether `text` reads back the same without quotes, and keeps to one line.
-bool IsBareJson(std::string_view text) {
-  if (!text.starts_with('{') || text.find('\n') != std::string_view::npos)
-    return false;
-  Scanner scanner(text, "");
-  return scanner.ReadBraces() == text && scanner.ok();
-}
-
 std::string Labels(int64_t first, int64_t second,
                    absl::Span<const int64_t> spatial,
                    std::string_view letters) {
-  std::string labels(spatial.size() + 2, '?');
+  std::string labels;
   const auto place = [&](int64_t position, char label) {
-    if (position >= 0 && position < std::ssize(labels))
-      labels[position] = label;
+    if (position < 0 || position >= kMaxRank) return;
+    if (position >= std::ssize(labels)) labels.resize(position + 1, '?');
+    labels[position] = label;
   };
   place(first, letters[0]);
   place(second, letters[1]);

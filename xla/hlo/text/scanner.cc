@@ -151,10 +151,18 @@ std::string_view Scanner::ReadName(std::string_view what) {
   return ReadIdentifier(what);
 }
 
-std::string_view Scanner::AcceptAlphanumerics() {
+std::string_view Scanner::AcceptLabels() {
   const size_t start = Offset();
-  while (absl::ascii_isalnum(At(position_))) ++position_;
+  while (absl::ascii_isalnum(At(position_)) || At(position_) == '?')
+    ++position_;
   return TextSince(start);
+}
+
+std::string_view Scanner::ReadUpTo(char end) {
+  const size_t start = Offset();
+  position_ = std::min(text_.find(end, start), text_.size());
+  if (position_ == text_.size()) FailExpected(std::string{'\'', end, '\''});
+  return absl::StripTrailingAsciiWhitespace(TextSince(start));
 }
 
 bool Scanner::ReadBool() {
@@ -282,6 +290,13 @@ std::string Scanner::ReadText() {
   }
   if (text.empty()) FailExpected("a value");
   return text;
+}
+
+bool IsBareJson(std::string_view text) {
+  if (!text.starts_with('{') || text.find('\n') != std::string_view::npos)
+    return false;
+  Scanner scanner(text, "");
+  return scanner.ReadBraces() == text && scanner.ok();
 }
 
 }  // namespace xla

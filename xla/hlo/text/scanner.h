@@ -86,8 +86,10 @@ class Scanner {
   std::string_view ReadIdentifier(std::string_view what);
   // An identifier after an optional `%`.
   std::string_view ReadName(std::string_view what);
-  // Letters and digits, such as `b01f`.
-  std::string_view AcceptAlphanumerics();
+  // Letters, digits and `?`, such as `b01f`.
+  std::string_view AcceptLabels();
+  // Everything before the next `end`, without the space around it.
+  std::string_view ReadUpTo(char end);
 
   bool ReadBool();
   int64_t ReadInt();
@@ -123,6 +125,9 @@ class Scanner {
   int depth_ = 0;
   absl::Status status_;
 };
+
+// Whether `text` reads back the same without quotes, and keeps to one line.
+bool IsBareJson(std::string_view text);
 
 }  // namespace xla
 

@@ -93,6 +93,23 @@ ENTRY %e (x: f32[2]) -> f32[2] {
               HasSubstr(R"(backend_config="{\n}")"));
 }
 
+TEST(TextTest, ALoneInstructionTakesItsOperandsAsParameters) {
+  EXPECT_THAT(Reprint("a = f32[2] clamp(f32[2] %x, f32[2], f32[2] x)"),
+              EndsWith("ENTRY %_ (x: f32[2], _1: f32[2]) -> f32[2] {\n"
+                       "  %x = f32[2] parameter(0)\n"
+                       "  %_1 = f32[2] parameter(1)\n"
+                       "  ROOT %a = f32[2] clamp(%x, %_1, %x)\n}\n"));
+  EXPECT_THAT(Reprint("s32[2] iota(), iota_dimension=0"),
+              HasSubstr("ROOT %_ = s32[2] iota(), iota_dimension=0"));
+  EXPECT_THAT(Reprint("a = f32[2] negate(x)"), HasSubstr("%x is not defined"));
+}
+
+TEST(TextTest, LabelsMayLeaveADimensionWithoutARole) {
+  EXPECT_THAT(
+      ReprintBody("y = f32[] convolution(x, x), dim_labels=b?0f_i0o->??b0f"),
+      HasSubstr("dim_labels=b?0f_i0o->??b0f"));
+}
+
 TEST(TextTest, MadeNamesAvoidWrittenOnes) {
   const std::string text = Reprint(R"(
     _ { a = f32[] call(), to_apply={ b = negate(f32[] constant(1))  constant.anon = copy(b) } }

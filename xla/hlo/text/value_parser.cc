@@ -18,12 +18,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "xla/base/status.h"
 #include "xla/hlo/text/scanner.h"
 
 namespace xla {
 namespace {
 
-constexpr int64_t kMaxRank = 64;
 constexpr int64_t kMaxElidedBytes = int64_t{1} << 32;
 
 std::vector<int64_t> ReadInts(Scanner& scanner) {
@@ -175,32 +175,23 @@ uint64_t ReadIntegerBits(Scanner& scanner, PrimitiveType type) {
   return bits;
 }
 
-// Reads nested braces into `parts`, which has two elements to a complex one.
+// Room for the array, with two elements to a complex one.
+Literal PartsOf(const Shape& shape) {
+  return Literal(
+      Shape(ComponentType(shape.element_type()),
+            {shape.element_count(), IsComplex(shape.element_type()) ? 2 : 1}));
+}
+
+// Reads nested braces.
 class ArrayReader {
  public:
   ArrayReader(Scanner& scanner, const Shape& shape)
-      : scanner_(scanner),
-        shape_(shape),
-        parts_(Shape(
-            ComponentType(shape.element_type()),
-            {shape.element_count(), IsComplex(shape.element_type()) ? 2 : 1})) {
-  }
+      : scanner_(scanner), shape_(shape), parts_(PartsOf(shape)) {}
 
   Literal Read() {
     // XLA takes a bare number as an array's first element, before zeros.
     const bool is_bare = scanner_.Peek() != '{' && parts_.element_count() > 0;
     ReadBlock(is_bare ? shape_.rank() : 0);
-    return parts_.Reinterpret(shape_);
-  }
-
-  // Small values that differ from their neighbours and between constants, so
-  // that no pass takes the constant for a splat or for another one.
-  Literal MakeUp(uint64_t seed) {
-    const int64_t count = parts_.element_count();
-    for (int64_t i = 0; i < count; ++i) {
-      seed = seed * 6364136223846793005 + 1442695040888963407;
-      parts_.SetFromInt64(i, i < 2 ? i : static_cast<int64_t>(seed >> 62));
-    }
     return parts_.Reinterpret(shape_);
   }
 
@@ -259,11 +250,9 @@ Literal ReadArrayValue(Scanner& scanner, const Shape& shape, bool& elided) {
   if (scanner.Accept('{') && scanner.Accept("...")) {
     scanner.Expect('}');
     elided = true;
-    if (shape.byte_size() <= kMaxElidedBytes)
-      return ArrayReader(scanner, shape).MakeUp(start);
-    scanner.Fail(start, absl::StrCat("a constant of shape ", shape,
-                                     " is too large to hold"));
-    return {};
+    absl::StatusOr<Literal> literal = MakeUpLiteral(shape, start);
+    if (!literal.ok()) scanner.Fail(start, literal.status().message());
+    return std::move(literal).value_or(Literal());
   }
   scanner.Rewind(start);
   // This keeps a short text from claiming much memory.
@@ -378,7 +367,7 @@ Window ReadWindow(Scanner& scanner) {
 void ReadLabels(Scanner& scanner, std::string_view letters, int64_t& first,
                 int64_t& second, std::vector<int64_t>& spatial) {
   const size_t start = scanner.Offset();
-  const std::string_view labels = scanner.AcceptAlphanumerics();
+  const std::string_view labels = scanner.AcceptLabels();
   const auto position_of = [&](char label) {
     const size_t position = labels.find(label);
     if (position == std::string_view::npos) {
@@ -389,7 +378,10 @@ void ReadLabels(Scanner& scanner, std::string_view letters, int64_t& first,
   };
   first = position_of(letters[0]);
   second = position_of(letters[1]);
-  for (int64_t i = 0; i + 2 < std::ssize(labels) && scanner.ok(); ++i)
+  if (std::ssize(labels) > kMaxRank) scanner.Fail(start, "too many labels");
+  // A `?` is a dimension with no role.
+  const int64_t count = std::ssize(labels) - absl::c_count(labels, '?');
+  for (int64_t i = 0; i + 2 < count && scanner.ok(); ++i)
     spatial.push_back(position_of(static_cast<char>('0' + i)));
 }
 
@@ -407,6 +399,12 @@ ConvolutionDimensionNumbers ReadDimLabels(Scanner& scanner) {
 }
 
 }  // namespace
+
+bool SameBounds(const Shape& a, const Shape& b) {
+  return a.element_type() == b.element_type() &&
+         a.dimensions() == b.dimensions() &&
+         absl::c_equal(a.tuple_shapes(), b.tuple_shapes(), SameBounds);
+}
 
 bool IsAtShape(Scanner& scanner) {
   if (scanner.Peek() == '(') return true;
@@ -433,6 +431,33 @@ Literal ReadLiteralValue(Scanner& scanner, const Shape& shape, bool& elided) {
   }
   scanner.Expect(')');
   return Literal::Tuple(std::move(elements));
+}
+
+// Small values that differ from their neighbours and between constants, so that
+// no pass takes the constant for a splat or for another one.
+absl::StatusOr<Literal> MakeUpLiteral(const Shape& shape, uint64_t seed) {
+  if (shape.is_tuple()) {
+    std::vector<Literal> elements;
+    for (const Shape& element : shape.tuple_shapes()) {
+      seed = seed * 31 + 1;
+      XLA_ASSIGN_OR_RETURN(elements.emplace_back(),
+                           MakeUpLiteral(element, seed));
+    }
+    return Literal::Tuple(std::move(elements));
+  }
+  if (!shape.is_array() ||
+      absl::c_linear_search(shape.dimensions(), Shape::kUnbounded))
+    return InvalidArgument("a constant cannot have the shape ", shape);
+  if (shape.byte_size() > kMaxElidedBytes)
+    return InvalidArgument("a constant of shape ", shape,
+                           " is too large to hold");
+  Literal parts = PartsOf(shape);
+  const int64_t count = parts.element_count();
+  for (int64_t i = 0; i < count; ++i) {
+    seed = seed * 6364136223846793005 + 1442695040888963407;
+    parts.SetFromInt64(i, i < 2 ? i : static_cast<int64_t>(seed >> 62));
+  }
+  return parts.Reinterpret(shape);
 }
 
 Literal ReadLiteral(Scanner& scanner) {
