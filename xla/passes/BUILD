@@ -41,5 +41,6 @@ xla_test(
         "//xla/hlo:verifier",
         "//xla/hlo/text",
         "//xla/interpreter",
+        "//xla/testing/fuzz:random_program",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_binary", "xla_library")
+load("//tools/build:defs.bzl", "xla_binary", "xla_library", "xla_test")
 
 xla_library(
     name = "buffer_program",
@@ -72,6 +72,19 @@ xla_binary(
         "//xla/interpreter",
         "//xla/testing:differential",
         "//xla/tools/support:flags",
+    ],
+)
+
+xla_test(
+    name = "fuzz_test",
+    srcs = ["fuzz_test.cc"],
+    deps = [
+        ":processes",
+        ":random_program",
+        ":shrink",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
     ],
 )
 

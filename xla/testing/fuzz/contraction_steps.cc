@@ -49,10 +49,12 @@ Hlo Finish(Scope& scope, Hlo product, int64_t terms) {
     const auto highest = static_cast<int64_t>(Precision::kHighest);
     product->SetInts(Attribute::kOperandPrecision, {highest, highest});
   }
-  return scope.WithBound(WithInferredShape(product),
-                         2 * static_cast<double>(terms) *
-                             scope.Bound(product->operand(0)) *
-                             scope.Bound(product->operand(1)));
+  scope.WithBound(WithInferredShape(product),
+                  2 * static_cast<double>(terms) *
+                      scope.Bound(product->operand(0)) *
+                      scope.Bound(product->operand(1)));
+  // A dot that sums nothing may become a product, and that may be -0.
+  return scope.random().is_exact() ? product : scope.Canonical(product);
 }
 
 // Multiplies `x` by a new operand that has the `free` sizes of its own.

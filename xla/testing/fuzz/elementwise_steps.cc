@@ -86,6 +86,10 @@ Hlo Combine(Scope& scope, Hlo x, Hlo y) {
   if ((type == kF32 || type == kF64) && random.OneIn(30)) {
     return scope.WithBound(Apply(scope, kComplex, {x, y}), larger);
   }
+  if (IsFloat(type) && !random.is_exact()) {
+    return MakeBinary(random.OneOf({kAdd, kSubtract, kMultiply, kDivide}), x,
+                      y);
+  }
   const HloOpcode opcode = random.OneOf({kAdd, kSubtract, kMultiply});
   return IsInteger(type) ? MakeBinary(opcode, x, y)
                          : ExactArithmetic(scope, opcode, x, y);

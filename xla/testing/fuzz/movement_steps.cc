@@ -197,7 +197,8 @@ Hlo Reshape(Scope& scope, Hlo x) {
 
 Hlo Transpose(Scope& scope, Hlo x) {
   if (RankOf(x) < 2) return nullptr;
-  return MakeTranspose(x, scope.random().Permutation(RankOf(x)));
+  const Ints order = scope.random().Permutation(RankOf(x));
+  return std::ranges::is_sorted(order) ? nullptr : MakeTranspose(x, order);
 }
 
 Hlo Reverse(Scope& scope, Hlo x) {

@@ -10,6 +10,14 @@ namespace xla::fuzz {
 
 using enum PrimitiveType;
 
+Random::Random(uint64_t seed, Style style)
+    : style_(style),
+      engine_(seed),
+      shunned_(engine_()),
+      likes_round_sizes_(OneIn(4)) {
+  if (OneIn(2)) shunned_ |= engine_();
+}
+
 Ints Random::Permutation(int64_t count) {
   Ints order;
   for (int64_t i = 0; i < count; ++i) {
@@ -30,7 +38,9 @@ Ints Random::Subset(int64_t count, int64_t taken) {
 
 int64_t Random::Size(int64_t most) {
   if (most <= 1) return 1;
+  if (!is_exact()) return Between(1, std::min<int64_t>(most, 4));
   const int64_t power = int64_t{1} << Between(1, Log2Floor(most));
+  if (likes_round_sizes_) return power >= 8 && OneIn(3) ? power / 4 * 3 : power;
   return std::min(most,
                   OneOf({power, power, power - 1, power + 1, power / 2 * 3,
                          Between(1, most), Between(1, 7)}));
@@ -80,14 +90,14 @@ Literal Random::Oddities(const Shape& shape) {
   const PrimitiveType type = shape.element_type();
   Literal value(shape);
   for (int64_t i = 0, count = shape.element_count(); i < count; ++i) {
-    if (!OneIn(8)) {
+    if (is_exact() ? !OneIn(8) : OneIn(3)) {
       if (IsFloat(type)) {
         value.SetFromDouble(i, static_cast<double>(Between(-999, 999)) / 40);
       } else {
         value.SetFromInt64(i, static_cast<int64_t>(engine_()) >> Below(64));
       }
     } else {
-      value.SetFromDouble(i, OneOf({0.0, -0.0, -1.0, 0.5, 1e-7, 1e-40, 3e9,
+      value.SetFromDouble(i, OneOf({0.0, -0.0, 1.0, -1.0, 0.5, 1e-7, 1e-40, 3e9,
                                     kInfinity, -kInfinity, std::nan("")}));
     }
   }

@@ -15,9 +15,20 @@ namespace xla::fuzz {
 
 using Ints = std::vector<int64_t>;
 
+enum class Style : uint8_t {
+  // Only the sign of a zero and the bits of a NaN are left open in a result,
+  // however it is computed.
+  kExact,
+  // Arrays are tiny, and elementwise arithmetic meets any float and rounds. For
+  // passes, which must keep the interpreter's result bit for bit.
+  kTinyAndRounding,
+};
+
 class Random {
  public:
-  explicit Random(uint64_t seed) : engine_(seed) {}
+  explicit Random(uint64_t seed, Style style = Style::kExact);
+
+  bool is_exact() const { return style_ == Style::kExact; }
 
   int64_t Below(int64_t limit) {
     return static_cast<int64_t>(engine_() % limit);
@@ -31,6 +42,10 @@ class Random {
   T OneOf(std::initializer_list<T> choices) {
     return choices.begin()[Below(std::ssize(choices))];
   }
+
+  // Each seed shuns its own share of 64 features, so that the others meet more
+  // often than they would in an even mix.
+  bool Shuns(int64_t feature) const { return (shunned_ >> feature & 1) != 0; }
 
   Ints Permutation(int64_t count);
   // Some of 0 .. count - 1, ascending: any number of them, or just `taken`.
@@ -50,7 +65,10 @@ class Random {
   Literal Oddities(const Shape& shape);
 
  private:
+  Style style_;
   std::mt19937_64 engine_;
+  uint64_t shunned_;
+  bool likes_round_sizes_;  // They make vectors, and reshapes that line up.
 };
 
 }  // namespace xla::fuzz

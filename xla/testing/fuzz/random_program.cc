@@ -46,6 +46,13 @@ constexpr WeightedStep kSteps[] = {
     {TopK, 2},
     {Dot, 14},
     {Convolution, 10},
+    {Fft, 1},
+    {TriangularSolve, 1},
+    {Cholesky, 1},
+    {RaggedDot, 2},
+    {RandomBits, 1},
+    {Map, 1},
+    {Scan, 2},
     {While, 3},
     {Conditional, 2},
     {Call, 1},
@@ -58,6 +65,10 @@ Hlo TakeStep(Scope& scope, Hlo x) {
   int64_t ticket = scope.random().Below(total);
   const WeightedStep* entry = kSteps;
   while (ticket >= entry->weight) ticket -= entry++->weight;
+  // Binary suits every array, so a program can always grow.
+  if (entry->step != Binary && scope.random().Shuns(entry - kSteps)) {
+    return nullptr;
+  }
   return entry->step(scope, x);
 }
 
@@ -69,8 +80,8 @@ bool IsModest(const Shape& shape) {
 
 Hlo Start(Scope& scope) {
   Random& random = scope.random();
-  if (random.OneIn(12)) return LargeDot(scope);
-  if (random.OneIn(24)) return LargeConvolution(scope);
+  if (random.is_exact() && random.OneIn(12)) return LargeDot(scope);
+  if (random.is_exact() && random.OneIn(24)) return LargeConvolution(scope);
   const int64_t most =
       random.OneIn(16) ? 16'000 : random.OneOf({64, 500, 2000});
   return scope.Input(
@@ -160,8 +171,8 @@ void Program::Prune() {
   }
 }
 
-Program RandomProgram(uint64_t seed) {
-  Random random(seed);
+Program RandomProgram(uint64_t seed, Style style) {
+  Random random(seed, style);
   if (random.OneIn(200)) return BufferProgram(seed);
 
   Program program = {std::make_unique<HloModule>("random"), {}};
@@ -170,8 +181,9 @@ Program RandomProgram(uint64_t seed) {
   Scope scope(random, entry, &program.arguments);
   const Hlo start = Start(scope);
   scope.Offer(start);
-  Grow(scope, start->operands().empty() ? random.OneOf({1, 2, 2, 3, 3, 4, 5, 8})
-                                        : random.Between(0, 2));
+  Grow(scope, start->operands().empty()
+                  ? random.OneOf({1, 2, 3, 3, 4, 5, 6, 10})
+                  : random.Between(0, 2));
   const std::vector<Hlo> results = ChooseResults(scope);
   entry->set_root(results.size() == 1 ? results[0] : MakeTuple(entry, results));
   program.Prune();

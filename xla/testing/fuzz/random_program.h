@@ -1,4 +1,4 @@
-// Random programs whose results have just one right value.
+// Random valid programs, with their inputs.
 #ifndef XLA_TESTING_FUZZ_RANDOM_PROGRAM_H_
 #define XLA_TESTING_FUZZ_RANDOM_PROGRAM_H_
 
@@ -8,6 +8,7 @@
 
 #include "xla/hlo/literal.h"
 #include "xla/hlo/module.h"
+#include "xla/testing/fuzz/random.h"
 
 namespace xla::fuzz {
 
@@ -21,8 +22,7 @@ struct Program {
   std::vector<Literal> arguments;
 };
 
-// Only the sign of a zero and the bits of a NaN are left open in its results.
-Program RandomProgram(uint64_t seed);
+Program RandomProgram(uint64_t seed, Style style = Style::kExact);
 
 }  // namespace xla::fuzz
 

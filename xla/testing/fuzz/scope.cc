@@ -12,8 +12,8 @@
 namespace xla::fuzz {
 
 using enum HloOpcode;
-using PrimitiveType::kF32, PrimitiveType::kF8E3M4, PrimitiveType::kF8E8M0FNU,
-    PrimitiveType::kPred, PrimitiveType::kS32;
+using PrimitiveType::kF32, PrimitiveType::kF64, PrimitiveType::kF8E3M4,
+    PrimitiveType::kF8E8M0FNU, PrimitiveType::kPred, PrimitiveType::kS32;
 
 double ExactLimit(PrimitiveType type) {
   if (!Rounds(type)) return static_cast<double>(MaxInteger(type));
@@ -127,7 +127,8 @@ Hlo Scope::Input(const Shape& shape, double bound) {
   const PrimitiveType type = shape.element_type();
   if (type == kF8E8M0FNU) return Input(random_.WholeNumbers(shape, 1, 99));
   if (!IsComplex(type) && type != kPred &&
-      (bound == kAnything || !Rounds(type)) && random_.OneIn(4)) {
+      (bound == kAnything || !Rounds(type)) &&
+      random_.OneIn(random_.is_exact() ? 4 : 1)) {
     return Input(random_.Oddities(shape));
   }
   bound = std::floor(
@@ -196,6 +197,11 @@ Hlo Scope::Operand(const Shape& shape, double bound) {
   } else if (!pool_.empty() && random_.OneIn(8)) {
     x = pool_[random_.Below(std::ssize(pool_))];
     x = CountOf(x) > 0 ? Fit(x, shape) : Input(shape, bound);
+  } else if (random_.OneIn(random_.is_exact() ? 10 : 3)) {
+    // Those that algebraic rules look for.
+    x = Splat(shape.WithType(shape.element_type() == kF64 ? kF64 : kF32),
+              random_.OneOf({0.0, -0.0, 1.0, 1.0, -1.0, 2.0, 0.25, kAnything,
+                             -kAnything}));
   } else if (shape.rank() > 0 && random_.OneIn(3)) {
     x = Disguised(shape, bound);
   } else {

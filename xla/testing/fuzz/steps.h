@@ -63,6 +63,15 @@ Hlo Convolution(Scope& scope, Hlo x);
 Hlo LargeDot(Scope& scope);
 Hlo LargeConvolution(Scope& scope);
 
+// expanded_steps.cc
+Hlo Fft(Scope& scope, Hlo x);
+Hlo TriangularSolve(Scope& scope, Hlo x);
+Hlo Cholesky(Scope& scope, Hlo x);
+Hlo RaggedDot(Scope& scope, Hlo x);
+Hlo RandomBits(Scope& scope, Hlo x);
+Hlo Map(Scope& scope, Hlo x);
+Hlo Scan(Scope& scope, Hlo x);
+
 // control_steps.cc
 Hlo While(Scope& scope, Hlo x);
 Hlo Conditional(Scope& scope, Hlo x);
