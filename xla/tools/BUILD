@@ -21,6 +21,7 @@ xla_library(
         "//xla/hlo",
         "//xla/hlo:verifier",
         "//xla/hlo/proto",
+        "//xla/hlo/stablehlo",
         "//xla/hlo/text",
         "//xla/runtime",
         "//xla/target",

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "xla/base/file.h"
 #include "xla/base/status.h"
+#include "xla/hlo/stablehlo/reader.h"
 #include "xla/hlo/text/parser.h"
 #include "xla/hlo/verifier.h"
 
@@ -17,6 +18,7 @@ namespace {
 // The format is told from the content. `name` is for messages.
 absl::StatusOr<std::unique_ptr<HloModule>> ReadAnyFormat(
     std::string_view content, std::string_view name) {
+  if (IsStableHloText(content)) return ParseStableHloModule(content, name);
   return ParseHloModule(content, name);
 }
 

@@ -1,0 +1,81 @@
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
+
+xla_library(
+    name = "program",
+    srcs = ["program.cc"],
+    hdrs = ["program.h"],
+    deps = ["//xla/hlo"],
+)
+
+xla_library(
+    name = "parser",
+    srcs = [
+        "attribute_parser.cc",
+        "attribute_parser.h",
+        "elements_parser.cc",
+        "parser.cc",
+    ],
+    hdrs = ["parser.h"],
+    deps = [
+        ":program",
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/hlo/text",
+    ],
+)
+
+xla_library(
+    name = "converter",
+    srcs = [
+        "array_rules.cc",
+        "chlo_rules.cc",
+        "control_rules.cc",
+        "converter.cc",
+        "device_rules.cc",
+        "entry.cc",
+        "entry.h",
+        "rules.cc",
+        "site.cc",
+    ],
+    hdrs = [
+        "converter.h",
+        "rules.h",
+        "site.h",
+    ],
+    deps = [
+        ":program",
+        ":special_functions",
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/hlo/text",
+    ],
+)
+
+xla_library(
+    name = "special_functions",
+    srcs = [
+        "complex_functions.cc",
+        "formula.cc",
+        "special_functions.cc",
+    ],
+    hdrs = [
+        "complex_functions.h",
+        "formula.h",
+        "special_functions.h",
+    ],
+    deps = ["//xla/hlo"],
+)
+
+xla_library(
+    name = "stablehlo",
+    srcs = ["reader.cc"],
+    hdrs = ["reader.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":converter",
+        ":parser",
+        ":program",
+        "//xla/base",
+        "//xla/hlo",
+    ],
+)
