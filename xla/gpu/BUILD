@@ -65,9 +65,9 @@ xla_test(
         "//xla/hlo:verifier",
         "//xla/hlo/text",
         "//xla/interpreter",
-        "//xla/interpreter:literal_tools",
         "//xla/passes",
         "//xla/runtime:relayout",
         "//xla/testing/fuzz:buffer_program",
+        "//xla/tools/support:random_inputs",
     ],
 )

@@ -21,9 +21,9 @@
 #include "xla/hlo/text/printer.h"
 #include "xla/hlo/verifier.h"
 #include "xla/interpreter/interpreter.h"
-#include "xla/interpreter/random_literal.h"
 #include "xla/passes/passes.h"
 #include "xla/testing/fuzz/buffer_program.h"
+#include "xla/tools/support/random_inputs.h"
 
 namespace xla {
 namespace {
@@ -61,9 +61,8 @@ void Schedule(HloModule& module) {
 
 struct Example {
   explicit Example(const HloModule& module) {
-    for (const HloInstruction* parameter : module.entry()->parameters()) {
-      arguments.push_back(RandomLiteral(parameter->shape(), arguments.size()));
-    }
+    arguments = RandomInputs(module.entry_computation_layout().parameters,
+                             /*integer_limit=*/100);
     results = Evaluate(module, arguments).value().Leaves();
   }
 

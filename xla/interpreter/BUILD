@@ -41,14 +41,8 @@ xla_library(
 
 xla_library(
     name = "literal_tools",
-    srcs = [
-        "comparison.cc",
-        "random_literal.cc",
-    ],
-    hdrs = [
-        "comparison.h",
-        "random_literal.h",
-    ],
+    srcs = ["comparison.cc"],
+    hdrs = ["comparison.h"],
     deps = ["//xla/hlo:literal"],
 )
 

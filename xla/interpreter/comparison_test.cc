@@ -5,17 +5,11 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "xla/hlo/text/parser.h"
-#include "xla/interpreter/random_literal.h"
 
 namespace xla {
 namespace {
 
-using ::testing::AllOf;
-using ::testing::Each;
-using ::testing::Ge;
 using ::testing::HasSubstr;
-using ::testing::Le;
-using ::testing::Lt;
 
 LiteralComparison Compare(std::string_view actual, std::string_view expected,
                           double tolerance) {
@@ -65,20 +59,6 @@ TEST(ComparisonTest, KnowsNarrowTypes) {
   const double tolerance = DefaultTolerance(PrimitiveType::kF8E4M3FN);
   EXPECT_TRUE(Compare("f8e4m3fn[] 9", "f8e4m3fn[] 8", tolerance).matches());
   EXPECT_FALSE(Compare("f8e4m3fn[] 10", "f8e4m3fn[] 8", tolerance).matches());
-}
-
-TEST(RandomLiteralTest, RepeatsAndStaysInRange) {
-  const Shape shape =
-      ParseShape("(f32[500], f32[500], s8[500], pred[500])").value();
-  const Literal literal = RandomLiteral(shape, 1);
-  EXPECT_EQ(literal, RandomLiteral(shape, 1));
-  EXPECT_NE(literal, RandomLiteral(shape, 2));
-  EXPECT_NE(literal.tuple_element(0), literal.tuple_element(1));
-  EXPECT_THAT(literal.tuple_element(0).data<float>(),
-              Each(AllOf(Ge(-1), Le(1))));
-  EXPECT_THAT(literal.tuple_element(2).data<int8_t>(),
-              Each(AllOf(Ge(0), Lt(100))));
-  EXPECT_FALSE(literal.tuple_element(3).IsSplat());
 }
 
 }  // namespace

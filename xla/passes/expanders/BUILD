@@ -31,5 +31,6 @@ xla_test(
         "//xla/hlo/text",
         "//xla/interpreter",
         "//xla/interpreter:literal_tools",
+        "//xla/tools/support:random_inputs",
     ],
 )

@@ -13,7 +13,7 @@
 #include "xla/hlo/verifier.h"
 #include "xla/interpreter/comparison.h"
 #include "xla/interpreter/interpreter.h"
-#include "xla/interpreter/random_literal.h"
+#include "xla/tools/support/random_inputs.h"
 
 namespace xla {
 namespace {
@@ -49,10 +49,8 @@ void Check(std::string_view entry, std::string_view functions = "",
   const std::unique_ptr<HloModule> module = Parse(entry, functions);
   ASSERT_NE(module, nullptr);
   ASSERT_EQ(VerifyHloModule(*module), absl::OkStatus());
-  std::vector<Literal> arguments;
-  for (const HloInstruction* parameter : module->entry()->parameters()) {
-    arguments.push_back(RandomLiteral(parameter->shape(), arguments.size()));
-  }
+  const std::vector<Literal> arguments = RandomInputs(
+      module->entry_computation_layout().parameters, /*integer_limit=*/100);
   const auto expected = Evaluate(*module, arguments);
   ASSERT_EQ(expected.status(), absl::OkStatus());
   ASSERT_EQ(Expand(*module), absl::StatusOr<bool>(true));

@@ -31,8 +31,8 @@ xla_library(
         "//xla/hlo",
         "//xla/hlo:verifier",
         "//xla/hlo/text",
-        "//xla/interpreter:literal_tools",
         "//xla/passes",
+        "//xla/tools/support:random_inputs",
     ],
 )
 

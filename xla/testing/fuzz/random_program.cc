@@ -4,10 +4,10 @@
 #include <iterator>
 #include <vector>
 
-#include "xla/interpreter/random_literal.h"
 #include "xla/passes/passes.h"
 #include "xla/testing/fuzz/buffer_program.h"
 #include "xla/testing/fuzz/steps.h"
+#include "xla/tools/support/random_inputs.h"
 
 namespace xla::fuzz {
 namespace {
@@ -135,9 +135,9 @@ void Donate(HloModule& module) {
 
 Program BufferProgram(uint64_t seed) {
   Program program = {RandomBufferProgram(static_cast<uint32_t>(seed)), {}};
-  for (const Hlo parameter : program.module->entry()->parameters()) {
-    program.arguments.push_back(RandomLiteral(parameter->shape(), ++seed));
-  }
+  program.arguments =
+      RandomInputs(program.module->entry_computation_layout().parameters,
+                   /*integer_limit=*/100, seed);
   return program;
 }
 

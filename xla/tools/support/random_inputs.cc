@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <random>
+#include <utility>
 #include <vector>
 
 namespace xla {
@@ -41,11 +42,17 @@ void FillNarrowFloats(Literal& array, Engine& engine) {
   }
 }
 
-Literal RandomArray(const Shape& shape, int64_t integer_limit, Engine& engine) {
+Literal RandomValue(const Shape& shape, int64_t integer_limit, Engine& engine) {
   const PrimitiveType type = shape.element_type();
+  if (shape.is_tuple()) {
+    std::vector<Literal> elements;
+    for (const Shape& element : shape.tuple_shapes())
+      elements.push_back(RandomValue(element, integer_limit, engine));
+    return Literal::Tuple(std::move(elements));
+  }
   if (IsComplex(type)) {
     const Shape parts(ComponentType(type), {shape.element_count(), 2});
-    return RandomArray(parts, integer_limit, engine).Reinterpret(shape);
+    return RandomValue(parts, integer_limit, engine).Reinterpret(shape);
   }
   Literal array(shape);
   if (type == PrimitiveType::kF32) {
@@ -69,11 +76,11 @@ Literal RandomArray(const Shape& shape, int64_t integer_limit, Engine& engine) {
 }  // namespace
 
 std::vector<Literal> RandomInputs(absl::Span<const Shape> shapes,
-                                  int64_t integer_limit) {
-  Engine engine;  // NOLINT(bugprone-random-generator-seed): inputs repeat.
+                                  int64_t integer_limit, uint64_t seed) {
+  Engine engine(Engine::default_seed + seed);
   std::vector<Literal> arrays;
   for (const Shape& shape : shapes) {
-    arrays.push_back(RandomArray(shape, integer_limit, engine));
+    arrays.push_back(RandomValue(shape, integer_limit, engine));
   }
   return arrays;
 }

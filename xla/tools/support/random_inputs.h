@@ -13,11 +13,12 @@ namespace xla {
 
 inline constexpr int64_t kDefaultIntegerLimit = 16;
 
-// One array for each shape, the same on every machine. Floats are uniform in
+// One value for each shape, the same on every machine. Floats are uniform in
 // [-1, 1]. Integers are often indices or trip counts, so they lie in
 // [0, integer_limit), as far as their type reaches.
 std::vector<Literal> RandomInputs(absl::Span<const Shape> shapes,
-                                  int64_t integer_limit = kDefaultIntegerLimit);
+                                  int64_t integer_limit = kDefaultIntegerLimit,
+                                  uint64_t seed = 0);
 
 }  // namespace xla
 

@@ -180,6 +180,15 @@ TEST(Npz, DamageNeverChangesTheValues) {
   }
 }
 
+TEST(RandomInputs, FillTuplesAndFollowTheSeed) {
+  const Shape array(kC64, {8});
+  const Shape tuple = Shape::Tuple({array, Shape::Token(), array});
+  const Literal value = RandomInputs({tuple})[0];
+  EXPECT_EQ(value.shape(), tuple);
+  EXPECT_NE(value.tuple_element(0), value.tuple_element(2));
+  EXPECT_NE(value, RandomInputs({tuple}, kDefaultIntegerLimit, /*seed=*/1)[0]);
+}
+
 TEST(RandomInputs, RepeatAndCoverTheirRange) {
   const std::vector<Shape> shapes = {Shape(kBF16, {100000}),
                                      Shape(kF32, {1000}), Shape(kS32, {1000}),
