@@ -218,7 +218,7 @@ Expr Real(Expr x) {
 
 Expr Conjugate(Expr x) {
   if (!IsComplex(x.type())) return x;
-  const Expr imaginary = Unary(HloOpcode::kNegate, Unary(HloOpcode::kImag, x));
+  const Expr imaginary = Unary(HloOpcode::kNegate, Imag(x));
   return Complex(Real(x), imaginary);
 }
 
@@ -230,7 +230,7 @@ Expr Lift(Expr real, PrimitiveType type) {
 Expr Scale(Expr x, Term factor) {
   if (!IsComplex(x.type())) return x * factor;
   const Expr real = Real(x) * factor;
-  return Complex(real, Unary(HloOpcode::kImag, x) * factor);
+  return Complex(real, Imag(x) * factor);
 }
 
 Expr Pad(Expr x, Term value, const PaddingConfig& padding) {

@@ -142,6 +142,7 @@ inline Expr Complex(Term a, Term b) {
   return Binary(HloOpcode::kComplex, a, b);
 }
 inline Expr Sqrt(Expr x) { return Unary(HloOpcode::kSqrt, x); }
+inline Expr Imag(Expr x) { return Unary(HloOpcode::kImag, x); }
 
 // These four also take real arrays.
 Expr Real(Expr x);

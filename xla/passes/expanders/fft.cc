@@ -60,13 +60,22 @@ struct Roots {
         imaginary.push_back(root.imag());
       }
     }
-    const Shape shape(ComponentType(like.type()), {rows, columns});
-    HloComputation* computation = like.hlo()->parent();
-    const Expr first =
-        MakeConstant(computation, Literal::FromDoubles(shape, real));
-    return Complex(first,
-                   Expr(MakeConstant(computation,
-                                     Literal::FromDoubles(shape, imaginary))));
+    const Expr first = Constant({rows, columns}, real);
+    return Complex(first, Constant({rows, columns}, imaginary));
+  }
+
+  // The DFT matrix as a real one, from [j, part] to [k, part].
+  Expr Matrix() const {
+    std::vector<double> values;
+    for (int64_t j = 0; j < n; ++j) {
+      for (const std::complex<double> part : {std::complex(1., 0.), {0., 1.}}) {
+        for (int64_t k = 0; k < n; ++k) {
+          const std::complex<double> z = part * UnitRoot(sign * j * k, n);
+          values.insert(values.end(), {z.real(), z.imag()});
+        }
+      }
+    }
+    return Constant({n, 2, n, 2}, values);
   }
 
   // w^e for exponents e below n.
@@ -88,30 +97,60 @@ struct Roots {
     return Power(j * Iota(like, IndexType(n), {columns}));
   }
 
+  Expr Constant(const Ints& sizes, const std::vector<double>& values) const {
+    const Shape shape(ComponentType(like.type()), sizes);
+    return MakeConstant(like.hlo()->parent(),
+                        Literal::FromDoubles(shape, values));
+  }
+
   Expr like;
   int64_t n;
   int sign;
 };
 
+// Between stages a last dimension holds the real and the imaginary part, so
+// that a stage is one product and not four.
+Expr Stack(Expr real, Expr imaginary) {
+  return Concatenate({real.Unsqueeze(-1), imaginary.Unsqueeze(-1)}, -1);
+}
+
+Expr Unstack(Expr parts) {
+  const Expr real = parts.Slice(-1, 0, 1).Squeeze(-1);
+  return Complex(real, parts.Slice(-1, 1, 2).Squeeze(-1));
+}
+
+// Multiplies stacked parts by complex factors.
+Expr Rotate(Expr parts, Expr factors) {
+  const Expr signs = Iota(parts, parts.type(), {2}) * 2 - 1;
+  const Expr crossed =
+      parts.Reverse(-1) * (Imag(factors).Unsqueeze(-1) * signs);
+  return parts * Real(factors).Unsqueeze(-1) + crossed;
+}
+
 Expr Bluestein(Expr x, int sign);
 
 // The unscaled DFT of x[outer, n, inner] along its middle dimension.
 Expr Dft(Expr x, int sign) {
-  const Ints sizes = x.sizes();
-  const int64_t outer = sizes[0];
-  while (x.size(1) > 1) {
-    const int64_t n = x.size(1), inner = x.size(2), radix = ChooseRadix(n);
-    if (radix == 0) return Bluestein(x, sign).Reshape(sizes);
+  const int64_t outer = x.size(0);
+  const Expr real = Real(x);
+  Expr parts = Stack(real, Imag(x));
+  while (parts.size(1) > 1) {
+    const int64_t n = parts.size(1), inner = parts.size(2),
+                  radix = ChooseRadix(n);
+    if (radix == 0) return Bluestein(Unstack(parts), sign).Reshape(x.sizes());
     // The input's major digit becomes the output's minor one, which joins
     // `inner`: no stage is needed to reverse the digits.
     const int64_t rest = n / radix;
-    x = x.Reshape({outer, radix, rest, inner});
-    x = Dot(x, Roots{x, radix, sign}.Table(radix, radix), {{1}, {0}})
-            .Transpose({0, 1, 3, 2});
-    if (rest > 1) x = x * Roots{x, n, sign}.Twiddles(rest, radix).Unsqueeze(-1);
-    x = x.Reshape({outer, rest, radix * inner});
+    parts = parts.Reshape({outer, radix, rest, inner, 2});
+    parts = Dot(parts, Roots{x, radix, sign}.Matrix(), {{1, 4}, {0, 1}})
+                .Transpose({0, 1, 3, 2, 4});
+    if (rest > 1) {
+      parts =
+          Rotate(parts, Roots{x, n, sign}.Twiddles(rest, radix).Unsqueeze(-1));
+    }
+    parts = parts.Reshape({outer, rest, radix * inner, 2});
   }
-  return x.Reshape(sizes);
+  return Unstack(parts).Reshape(x.sizes());
 }
 
 // Since j k = (j^2 + k^2 - (k - j)^2) / 2, a DFT is a convolution with a chirp,

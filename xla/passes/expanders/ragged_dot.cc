@@ -16,6 +16,9 @@ namespace xla::expanders {
 namespace {
 
 constexpr int64_t kMaxRowTile = 128;
+// The most elements of partial sums that exist at once, unless one tile has
+// more.
+constexpr int64_t kMaxPartialSums = 1 << 22;
 
 // For `positions[p]` and ascending `ends[b, x, g]`: the group of each position
 // in each [b, x]. It is the number of groups if all of them end before it.
@@ -138,26 +141,57 @@ class RaggedDot {
     const Expr sizes = GroupSizes(lhs);
     const int64_t b = lhs.size(0), k = lhs.size(2), g = sizes.size(2);
     const Tiling tiling(sizes, k, CeilDiv(k, g));
-    const Expr rows = tiling.Rows();
-    const Expr is_inside = tiling.InGroup(rows).Unsqueeze(-1);
-    const Exprs tiles = Each({lhs, rhs}, [&](Expr x) {
-      return Where(is_inside, Take(x, rows, 2), 0);
-    });
-    const PrimitiveType type = WorkingType(Expr(hlo_).type());
-    const Expr partial = DotLike(*hlo_, tiles[0], tiles[1],
-                                 {{3}, {3}, {0, 1, 2}, {0, 1, 2}}, type)
-                             .Group({{0, 1, 2}, {3, 4}});
 
-    const Expr group = tiling.group().As(IndexType((g + 1) * b));
-    const Expr batch = Iota(group, group.type(), {b, 1, 1});
+    // A list of all tiles, with rows counted through all the runs.
+    const PrimitiveType index =
+        IndexType(std::max(2 * lhs.element_count(), (g + 1) * b));
+    const Expr rows = tiling.Rows();
+    const Expr first_row = Iota(rows, index, {b, lhs.size(1), 1, 1}) * k;
+    const Expr inside = tiling.InGroup(rows);
+    const Expr places = Where(inside, rows.As(index) + first_row, -1);
+    const Expr group = tiling.group().As(index);
+    const Expr batch = Iota(group, index, {b, 1, 1});
     const Expr slot = group * b + batch;
-    const Expr target = Where(group < g, slot, -1).Group({{0, 1, 2}});
-    const Expr zeros = Full(lhs, type, {g * b, partial.size(1)}, 0);
-    const HloOpcode add =
-        type == PrimitiveType::kPred ? HloOpcode::kOr : HloOpcode::kAdd;
-    return ScatterRows(zeros, target, partial,
-                       *MakeReducer(hlo_->parent()->parent(), add, type))
+    const Expr targets = Where(group < g, slot, -1);
+    return SumTiles(lhs.Group({{0, 1, 2}, {3}}), rhs.Group({{0, 1, 2}, {3}}),
+                    places.Group({{0, 1, 2}, {3}}), targets.Group({{0, 1, 2}}),
+                    g * b)
         .As(Expr(hlo_).type());
+  }
+
+  // Adds the product of the rows `places[t, ...]` of both sides to the result
+  // `targets[t]`, for a few tiles t at a time. In both, -1 stands for none.
+  Expr SumTiles(Expr lhs, Expr rhs, Expr places, Expr targets,
+                int64_t results) const {
+    const PrimitiveType type = WorkingType(Expr(hlo_).type());
+    const HloComputation& add = *MakeReducer(
+        hlo_->parent()->parent(),
+        type == PrimitiveType::kPred ? HloOpcode::kOr : HloOpcode::kAdd, type);
+    const int64_t tiles = targets.size(0), each = lhs.size(1) * rhs.size(1);
+    const int64_t trips =
+        CeilDiv(tiles, std::max<int64_t>(kMaxPartialSums / each, 1));
+    const int64_t width = CeilDiv(tiles, trips);
+    const Exprs lists = Each({places, targets}, [&](Expr x) {
+      Ints sizes = x.sizes();
+      sizes[0] = width;
+      return Pad(x, -1, 0, 0, trips * width - tiles)
+          .Reshape(Join({{trips}, sizes}));
+    });
+    const Exprs start =
+        Chain({Full(lhs, type, {results, each}, 0), lhs, rhs}, lists);
+    return For(trips, start, [&](Expr trip, const Exprs& state) {
+      const Expr rows = state[3].At(0, trip).Squeeze(0);
+      const Expr is_row = (rows >= 0).Unsqueeze(-1);
+      const Exprs sides = Each(Part(state, 1, 3), [&](Expr x) {
+        return Where(is_row, Take(x, rows), 0);
+      });
+      const Expr partial =
+          DotLike(*hlo_, sides[0], sides[1], {{1}, {1}, {0}, {0}}, type)
+              .Group({{0}, {1, 2}});
+      const Expr sums =
+          ScatterRows(state[0], state[4].At(0, trip).Squeeze(0), partial, add);
+      return Chain({sums}, Part(state, 1, 5));
+    })[0];
   }
 
   // `dimensions`, split at the place that the ragged one has in `of_lhs`.

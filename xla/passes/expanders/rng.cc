@@ -1,7 +1,6 @@
 // `rng` and `rng-get-and-update-state` share one hidden 128-bit counter. Here
 // it becomes a value, which passes through every loop, branch and call that
 // draws.
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -23,10 +22,14 @@ using enum PrimitiveType;
 // In the order of the attribute's values.
 enum class Distribution : uint8_t { kInvalid, kUniform, kNormal };
 
-// In [0, 1), from as many top bits of a u64 as `type` has in its mantissa.
+// Where XLA's counter starts.
+constexpr int64_t kFirstCount = 0x7012395;
+constexpr int64_t kKey = 0x243F6A8885A308D3;
+
+// In [0, 1), from the top bits of a u64.
 Expr Fraction(Expr bits, PrimitiveType type) {
-  const int kept = std::max(FormatOf(type).mantissa_bits, 1);
-  return (bits >> (64 - kept)).As(WorkingType(type)) * std::ldexp(1.0, -kept);
+  const int kept = FormatOf(type).mantissa_bits + 1;
+  return (bits >> (64 - kept)).As(type) * std::ldexp(1.0, -kept);
 }
 
 // Each element takes one block of Philox.
@@ -34,7 +37,7 @@ Expr Draw(HloInstruction* hlo, Counter counter) {
   const PrimitiveType type = Expr(hlo).type();
   const bool is_normal = hlo->GetInt(Attribute::kDistribution) ==
                          static_cast<int64_t>(Distribution::kNormal);
-  const Expr key = Full(hlo, kU64, {}, 0);
+  const Expr key = Full(hlo, kU64, {}, kKey);
   const auto [bits, more_bits] =
       Philox(key, counter.Plus(Iota(hlo, kU64, Expr(hlo).sizes())));
   const PrimitiveType work = IsFloat(type) ? WorkingType(type) : kU64;
@@ -42,18 +45,16 @@ Expr Draw(HloInstruction* hlo, Counter counter) {
   const Expr b = Expr(hlo->operand(1)).As(work);
   if (!IsFloat(type)) return (a + bits % Max(b - a, 1)).As(type);
 
+  const Expr u = Fraction(bits, work);
   if (is_normal) {  // By Box and Muller's transform.
-    // In (0, 1], with all its bits near 0, which make the tails.
-    const Expr u = ((int64_t{1} << 52) - (bits >> 12)).As(work) * 0x1p-52;
-    const Expr radius = Sqrt(-2 * Unary(HloOpcode::kLog, u));
+    const Expr radius = Sqrt(-2 * Unary(HloOpcode::kLog, 1 - u));
     const Expr angle = 2 * std::numbers::pi * Fraction(more_bits, work);
     const Expr deviation = radius * Unary(HloOpcode::kCos, angle);
     return (a + b * deviation).As(type);
   }
   // What rounds up to the limit wraps around.
-  const Expr u = Fraction(bits, type);
   const Expr x = (a + (b - a) * u).As(type);
-  return Where(Equal(x.As(work), b), Expr(hlo->operand(0)), x);
+  return Where(x.As(work) < b, x, Expr(hlo->operand(0)));
 }
 
 class CounterThreader {
@@ -66,7 +67,8 @@ class CounterThreader {
       }
       if (computation->is_entry()) {
         const Expr near = computation->root();
-        Counter counter = {Full(near, kU64, {}, 0), Full(near, kU64, {}, 0)};
+        Counter counter = {Full(near, kU64, {}, kFirstCount),
+                           Full(near, kU64, {}, 0)};
         XLA_RETURN_IF_ERROR(Thread(*computation, counter));
         module.RemoveUnusedComputations();
         return true;

@@ -19,6 +19,9 @@ namespace {
 // The most elements that one round of ScatterInRounds updates.
 constexpr int64_t kRoundElements = 1 << 18;
 
+// So few keys are compared in pairs, which needs no kernel of its own.
+constexpr int64_t kFewKeys = 64;
+
 constexpr int64_t kDropped = -1;
 
 // What gives each result of a combiner.
@@ -220,9 +223,21 @@ Exprs ScatterInRounds(const KeyedScatter& scatter, Expr keys, Expr order,
   return Part(last, 0, count);
 }
 
+// Drops each key that occurs again later.
+Expr DropAllButLast(Expr keys) {
+  const Expr place = Iota(keys, keys.type(), keys.sizes());
+  const Expr is_later = place > place.Unsqueeze(1);
+  const Expr repeats = is_later & Equal(keys, keys.Unsqueeze(1));
+  return Where(Sum(repeats.As(keys.type()), {1}) > 0, kDropped, keys);
+}
+
 Exprs ScatterInOrder(const KeyedScatter& scatter,
                      const HloComputation& combiner) {
   const int64_t n = scatter.keys.size(0);
+  if (n <= kFewKeys && Overwrites(combiner)) {
+    return scatter.slices.Write(scatter.arrays, DropAllButLast(scatter.keys),
+                                scatter.updates);
+  }
   const Exprs sorted =
       SortByKey({scatter.keys, Iota(scatter.keys, IndexType(2 * n), {n})});
   const Expr keys = sorted[0], order = sorted[1];

@@ -1,5 +1,6 @@
 // Forward substitution by halves, so that nearly all the work is in products.
-// No block is inverted, which keeps it backward stable.
+// The blocks on the diagonal of a large matrix are first inverted all at once,
+// so that only one block's rows are taken one after another.
 #include <cstdint>
 
 #include "xla/base/math.h"
@@ -12,9 +13,9 @@ namespace {
 // In the order of the attribute's values.
 enum class TransposeA : uint8_t { kInvalid, kNone, kTranspose, kAdjoint };
 
-// So many rows are solved one after another.
 constexpr int64_t kBlock = 64;
 
+// The x for which lower x = b. All have one batch dimension.
 Expr SolveByRows(Expr lower, Expr b, bool unit_diagonal) {
   const int64_t n = lower.size(1);
   return For(n, {lower, b}, [&](Expr j, const Exprs& state) -> Exprs {
@@ -29,19 +30,40 @@ Expr SolveByRows(Expr lower, Expr b, bool unit_diagonal) {
   })[1];
 }
 
-// The x for which lower x = b. Both have one batch dimension.
-Expr Solve(Expr lower, Expr b, bool unit_diagonal) {
-  const int64_t n = lower.size(1);
-  if (n <= kBlock) return SolveByRows(lower, b, unit_diagonal);
-  const int64_t half = RoundUp(n / 2, kBlock);
+// As [block, batch, kBlock, kBlock]. The padding of the last block is garbage.
+Expr InvertDiagonalBlocks(Expr lower, bool unit_diagonal) {
+  const int64_t batch = lower.size(0), count = CeilDiv(lower.size(1), kBlock);
+  const PaddingDimension padding = {0, count * kBlock - lower.size(1)};
+  const Expr all = Pad(lower, 0, {{}, padding, padding})
+                       .Reshape({batch, count, kBlock, count, kBlock})
+                       .Group({{1, 3}, {0}, {2}, {4}});
+  const Expr places =
+      Iota(all, IndexType(count * count), {count}) * (count + 1);
+  const Expr blocks = Take(all, places).Group({{0, 1}, {2}, {3}});
+  const Expr row = Iota(all, PrimitiveType::kS32, {kBlock, 1});
+  const Expr identity = Lift(Equal(row, row.Squeeze(1)), all.type());
+  return SolveByRows(blocks, identity.BroadcastTo(blocks.sizes()),
+                     unit_diagonal)
+      .Reshape({count, batch, kBlock, kBlock});
+}
+
+Expr SolveByHalves(Expr lower, Expr inverses, Expr b) {
+  const int64_t n = lower.size(1), count = inverses.size(0);
+  if (count == 1) {
+    return MatMul(inverses.Squeeze(0).Slice(1, 0, n).Slice(2, 0, n), b);
+  }
+  const int64_t half = count / 2 * kBlock;
   const Expr left = lower.Slice(2, 0, half);
   const Expr corner = left.Slice(1, 0, half);
-  const Expr top = Solve(corner, b.Slice(1, 0, half), unit_diagonal);
+  const Expr early = inverses.Slice(0, 0, count / 2);
+  const Expr top = SolveByHalves(corner, early, b.Slice(1, 0, half));
   const Expr known = MatMul(left.Slice(1, half, n), top);
   const Expr rest = b.Slice(1, half, n) - known;
-  return Concatenate({top, Solve(lower.Slice(1, half, n).Slice(2, half, n),
-                                 rest, unit_diagonal)},
-                     1);
+  const Expr late = inverses.Slice(0, count / 2, count);
+  return Concatenate(
+      {top,
+       SolveByHalves(lower.Slice(1, half, n).Slice(2, half, n), late, rest)},
+      1);
 }
 
 Expr Matrices(Expr x) {
@@ -71,7 +93,10 @@ Expansion ExpandTriangularSolve(HloInstruction* hlo) {
     b = b.Reverse(1);
   }
 
-  Expr x = Solve(a, b, hlo->GetBool(Attribute::kUnitDiagonal));
+  const bool unit_diagonal = hlo->GetBool(Attribute::kUnitDiagonal);
+  Expr x = a.size(1) <= kBlock
+               ? SolveByRows(a, b, unit_diagonal)
+               : SolveByHalves(a, InvertDiagonalBlocks(a, unit_diagonal), b);
   if (is_upper) x = x.Reverse(1);
   if (on_right) x = x.Transpose({0, 2, 1});
   return x.Reshape(Expr(hlo).sizes()).As(Expr(hlo).type());
