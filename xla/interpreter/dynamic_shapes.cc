@@ -244,6 +244,46 @@ Literal Unmarked(const Literal& value) {
   return Literal::FromLeaves(value.shape(), leaves);
 }
 
+bool IsPaddingCall(const HloInstruction& instruction) {
+  return instruction.custom_call_target() == "PadToStatic" ||
+         instruction.custom_call_target() == "SliceToDynamic";
+}
+
+absl::Status CheckPaddingCall(const HloInstruction& instruction) {
+  std::vector<Shape> padded;
+  for (const HloInstruction* operand : instruction.operands())
+    padded.push_back(operand->shape());
+  std::vector<Shape> dynamic = {instruction.shape()};
+  if (instruction.custom_call_target() == "PadToStatic")
+    dynamic = std::exchange(padded, instruction.shape().tuple_shapes());
+  if (dynamic.size() == 1 && dynamic[0].is_array()) {
+    std::vector<Shape> expected(dynamic[0].rank() + 1,
+                                Shape::Scalar(PrimitiveType::kS32));
+    expected[0] = Shape(dynamic[0].element_type(), dynamic[0].dimensions());
+    if (absl::c_equal(expected, padded, Fits)) return absl::OkStatus();
+  }
+  return InvalidArgument(instruction.custom_call_target(),
+                         " relates one array to its padded form and an s32[] "
+                         "for each dimension");
+}
+
+Literal PaddingCall(const HloInstruction& instruction, Values operands) {
+  const Shape& shape = instruction.shape();
+  if (shape.is_tuple()) {
+    std::vector<Literal> parts = {
+        Resized(operands[0], shape.tuple_shapes(0).dimensions())};
+    for (int64_t size : operands[0].shape().dimensions())
+      parts.push_back(Literal::IntegerScalar(PrimitiveType::kS32, size));
+    return Literal::Tuple(std::move(parts));
+  }
+  Literal array = operands[0];
+  for (int64_t i = 0; i < shape.rank(); ++i) {
+    if (shape.is_dynamic_dimension(i))
+      Resize(array, i, ClampedSize(operands[i + 1], shape.dimensions(i)));
+  }
+  return array;
+}
+
 bool IsStatic(const HloInstruction& instruction, Values operands) {
   const HloOpcode opcode = instruction.opcode();
   if (opcode == kDynamicReshape || opcode == kSetDimensionSize) return false;

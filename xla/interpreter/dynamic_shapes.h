@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "xla/hlo/instruction.h"
 #include "xla/hlo/literal.h"
@@ -18,6 +19,12 @@ bool Fits(const Shape& value, const Shape& declared);
 
 // The same value, with no dimension of its shape marked as dynamic.
 Literal Unmarked(const Literal& value);
+
+// The custom calls PadToStatic and SliceToDynamic turn a dynamic array into one
+// of its bounds and an s32[] for each dimension, and back.
+bool IsPaddingCall(const HloInstruction& instruction);
+absl::Status CheckPaddingCall(const HloInstruction& instruction);
+Literal PaddingCall(const HloInstruction& instruction, Values operands);
 
 // Whether an operation on arrays has just the sizes that are written.
 bool IsStatic(const HloInstruction& instruction, Values operands);

@@ -96,7 +96,6 @@ class Evaluator {
       case kAddDependency:
       case kAsyncUpdate:
       case kCopy:
-      case kCustomCall:
       case kDomain:
       case kOptimizationBarrier:
         return std::move(operands[0]);
@@ -120,6 +119,9 @@ class Evaluator {
       case kCopyStart:
         return Literal::Tuple({operands[0], operands[0],
                                Literal(instruction.shape().tuple_shapes(2))});
+      case kCustomCall:
+        return IsPaddingCall(instruction) ? PaddingCall(instruction, operands)
+                                          : std::move(operands[0]);
       case kGetTupleElement:
         return operands[0].tuple_element(instruction.tuple_index());
       case kScan:

@@ -615,6 +615,17 @@ TEST(InterpreterTest, DynamicValuesHaveTheirRunTimeSize) {
               HasSubstr("%bad: at its run-time sizes: "));
 }
 
+TEST(InterpreterTest, PaddingCalls) {
+  EXPECT_EQ(
+      Value(
+          R"(s32[<=4] custom-call(v, s32[] constant(3)), custom_call_target="SliceToDynamic"
+      back = (s32[4], s32[]) custom-call(result), custom_call_target="PadToStatic")"),
+      "({1, 2, 3, 0}, 3)");
+  EXPECT_THAT(
+      Value(R"(s32[4] custom-call(v), custom_call_target="PadToStatic")"),
+      HasSubstr("%result: PadToStatic relates one array"));
+}
+
 TEST(InterpreterTest, DynamicArgumentsMayBeShorter) {
   const auto module =
       ParseHloModule("e { x = s32[<=2] parameter(0)  y = negate(x) }").value();

@@ -15,6 +15,7 @@
 #include "xla/base/status.h"
 #include "xla/hlo/computation.h"
 #include "xla/hlo/module.h"
+#include "xla/interpreter/dynamic_shapes.h"
 
 namespace xla::interpreter {
 namespace {
@@ -62,7 +63,10 @@ absl::Status CheckOne(const HloInstruction& instruction) {
   if (TalksToOthers(opcode))
     return Unimplemented("the interpreter does not yet support the operation ",
                          opcode);
-  if (opcode == HloOpcode::kCustomCall && !instruction.IsShardingAnnotation()) {
+  if (IsPaddingCall(instruction)) {
+    XLA_RETURN_IF_ERROR(CheckPaddingCall(instruction));
+  } else if (opcode == HloOpcode::kCustomCall &&
+             !instruction.IsShardingAnnotation()) {
     return Unimplemented("the interpreter does not support the custom call \"",
                          instruction.custom_call_target(), "\"");
   }
