@@ -12,6 +12,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_format.h"
+#include "absl/container/flat_hash_set.h"
 #include "xla/base/math.h"
 #include "xla/tiling/layout_choice.h"
 #include "xla/tiling/shared_layout.h"
@@ -93,12 +94,10 @@ int RegistersOf(const TileLayout& layout, PrimitiveType type) {
       CeilDiv(layout.register_count() * ByteWidth(type), 4));
 }
 
-bool Uses(const Tile& user, const Tile* value) {
-  return absl::c_linear_search(user.operands, value) ||
-         (user.body &&
-          absl::c_any_of(user.body->instructions, [&](const Tile* inner) {
-            return Uses(*inner, value);
-          }));
+void AddUses(const Tile& user, absl::flat_hash_set<const Tile*>& used) {
+  used.insert(user.operands.begin(), user.operands.end());
+  if (!user.body) return;
+  for (const Tile* inner : user.body->instructions) AddUses(*inner, used);
 }
 
 // The registers that wait while `tile` runs. The assembler can interleave plain
@@ -106,7 +105,11 @@ bool Uses(const Tile& user, const Tile* value) {
 int LiveAcross(const TiledRegion& region, const Tile& tile) {
   const auto& all = region.instructions;
   const auto here = absl::c_find(all, &tile);
-  const auto later = tile.body ? here : here + 1;
+  absl::flat_hash_set<const Tile*> used(region.yields.begin(),
+                                        region.yields.end());
+  for (auto user = tile.body ? here : here + 1; user != all.end(); ++user) {
+    AddUses(**user, used);
+  }
   int registers = 0;
   for (auto value = all.begin(); value != here; ++value) {
     const Tile& earlier = **value;
@@ -114,9 +117,7 @@ int LiveAcross(const TiledRegion& region, const Tile& tile) {
         earlier.kind == Kind::kStage) {
       continue;
     }
-    if (std::any_of(later, all.end(),
-                    [&](const Tile* user) { return Uses(*user, *value); }) ||
-        absl::c_linear_search(region.yields, *value)) {
+    if (used.contains(*value)) {
       registers += earlier.kind == Kind::kDot
                        ? 0  // It took the place of a carried value.
                        : RegistersOf(earlier.layout, earlier.type);
