@@ -1,6 +1,7 @@
 // Steps that sum products: dots and convolutions.
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -48,6 +49,13 @@ Hlo Finish(Scope& scope, Hlo product, int64_t terms) {
   if (scope.random().OneIn(6)) {
     const auto highest = static_cast<int64_t>(Precision::kHighest);
     product->SetInts(Attribute::kOperandPrecision, {highest, highest});
+  } else if (product->opcode() == kDot && TypeOf(product->operand(0)) == kF32 &&
+             scope.random().OneIn(4)) {
+    const auto names = InfoOf(Attribute::kDotAlgorithm).values;
+    const auto name = std::ranges::find(names, scope.random().OneOf<std::string_view>(
+        {"dot_bf16_bf16_f32", "dot_bf16_bf16_f32_x3", "dot_bf16_bf16_f32_x6",
+         "dot_f16_f16_f32", "dot_tf32_tf32_f32", "dot_tf32_tf32_f32_x3", "dot_f32_f32_f32"}));
+    product->Set(Attribute::kDotAlgorithm, int64_t{name - names.begin()});
   }
   scope.WithBound(WithInferredShape(product),
                   2 * static_cast<double>(terms) *
@@ -126,7 +134,7 @@ Hlo Convolve(Scope& scope, Hlo x, const Ints& order, int64_t most_work,
   }
   const int64_t groups = feature_groups * batch_groups;
   const int64_t room = most_work / (terms * positions * groups);
-  if (room == 0 || terms > 15'000) return nullptr;
+  if (room == 0) return nullptr;
   kernel[0] = groups * std::clamp<int64_t>(wanted_features / groups, 1, room);
 
   const Ints places = random.Permutation(RankOf(x));
@@ -174,7 +182,6 @@ Hlo Dot(Scope& scope, Hlo x) {
       batch.push_back(i);
     }
   }
-  if (Product(SizesOf(x->shape(), contracting)) > 15'000) return nullptr;
   const int64_t room = kSmallWork / std::max<int64_t>(CountOf(x), 1500);
   return DotWith(scope, Multipliable(scope, x), batch, contracting,
                  random.Sizes(random.OneOf({0, 1, 1, 1, 2}), room));

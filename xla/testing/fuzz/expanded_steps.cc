@@ -66,9 +66,9 @@ Hlo Multiply(Hlo a, int64_t a_from_last, Hlo b, int64_t b_from_last) {
 
 // A circular convolution with another array, by way of their transforms.
 Hlo Fft(Scope& scope, Hlo x) {
-  if (RankOf(x) == 0 || CountOf(x) == 0 || CountOf(x) > 2000) return nullptr;
+  if (RankOf(x) == 0 || CountOf(x) == 0 || CountOf(x) > 400) return nullptr;
   Ints lengths = DimensionsOf(x);
-  const int64_t rank = scope.random().OneOf({1, 1, 1, 2, 3});
+  const int64_t rank = scope.random().OneOf({1, 1, 1, 1, 1, 1, 2, 3});
   lengths.erase(lengths.begin(), lengths.end() - std::min(rank, RankOf(x)));
   x = Small(scope, x);
   const auto transform = [&](FftType type, Hlo operand) {

@@ -201,6 +201,18 @@ Hlo Transpose(Scope& scope, Hlo x) {
   return std::ranges::is_sorted(order) ? nullptr : MakeTranspose(x, order);
 }
 
+// As in a module that has had its layouts assigned.
+Hlo Bitcast(Scope& scope, Hlo x) {
+  const auto arranged = [&](Shape shape) {
+    shape.set_layout(scope.random().AnyLayout(shape.rank()));
+    return shape;
+  };
+  const Hlo copy = MakeCopy(x);
+  copy->set_shape(arranged(x->shape()));
+  const Hlo bitcast = MakeBitcast(copy, arranged(Reshape(scope, x)->shape()));
+  return scope.WithBound(scope.Add(kCopy, {bitcast}), scope.Bound(x));
+}
+
 Hlo Reverse(Scope& scope, Hlo x) {
   return MakeReverse(x, scope.random().Subset(RankOf(x)));
 }

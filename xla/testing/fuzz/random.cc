@@ -27,6 +27,11 @@ Ints Random::Permutation(int64_t count) {
   return order;
 }
 
+Layout Random::AnyLayout(int64_t rank) {
+  const Ints order = Permutation(rank);
+  return {DimensionVector(order.begin(), order.end())};
+}
+
 Ints Random::Subset(int64_t count) { return Subset(count, Between(0, count)); }
 
 Ints Random::Subset(int64_t count, int64_t taken) {

@@ -48,6 +48,7 @@ class Random {
   bool Shuns(int64_t feature) const { return (shunned_ >> feature & 1) != 0; }
 
   Ints Permutation(int64_t count);
+  Layout AnyLayout(int64_t rank);
   // Some of 0 .. count - 1, ascending: any number of them, or just `taken`.
   Ints Subset(int64_t count);
   Ints Subset(int64_t count, int64_t taken);

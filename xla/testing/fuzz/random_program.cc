@@ -12,7 +12,9 @@
 namespace xla::fuzz {
 namespace {
 
-constexpr int64_t kMostRank = 6;
+// A step is taken back if its result has more dimensions, or grows past this.
+constexpr int64_t kMostRank = 7;
+constexpr int64_t kMostElements = 20'000;
 
 struct WeightedStep {
   Hlo (*step)(Scope&, Hlo);
@@ -20,43 +22,43 @@ struct WeightedStep {
 };
 
 constexpr WeightedStep kSteps[] = {
-    {Broadcast, 14},
-    {Reshape, 24},
-    {Transpose, 20},
-    {Reverse, 8},
-    {Slice, 14},
-    {Pad, 14},
-    {Concatenate, 12},
-    {DynamicSlice, 8},
-    {DynamicUpdateSlice, 10},
-    {Gather, 12},
-    {Scatter, 10},
-    {Unary, 8},
-    {Binary, 26},
-    {Select, 8},
-    {Convert, 10},
-    {BitcastConvert, 4},
-    {Transcendental, 2},
-    {Reduce, 20},
-    {Normalize, 12},
-    {ReduceWindow, 8},
-    {Cumulate, 3},
-    {SelectAndScatter, 2},
-    {Sort, 3},
-    {TopK, 2},
-    {Dot, 14},
-    {Convolution, 10},
+    {Broadcast, 28},
+    {Reshape, 48},
+    {Transpose, 40},
+    {Reverse, 16}, {Bitcast, 6},
+    {Slice, 28},
+    {Pad, 28},
+    {Concatenate, 24},
+    {DynamicSlice, 16},
+    {DynamicUpdateSlice, 20},
+    {Gather, 24},
+    {Scatter, 20},
+    {Unary, 16},
+    {Binary, 52},
+    {Select, 16},
+    {Convert, 20},
+    {BitcastConvert, 8},
+    {Transcendental, 4},
+    {Reduce, 40},
+    {Normalize, 24},
+    {ReduceWindow, 16},
+    {Cumulate, 6},
+    {SelectAndScatter, 4},
+    {Sort, 6},
+    {TopK, 4},
+    {Dot, 28},
+    {Convolution, 20},
     {Fft, 1},
     {TriangularSolve, 1},
     {Cholesky, 1},
-    {RaggedDot, 2},
-    {RandomBits, 1},
-    {Map, 1},
-    {Scan, 2},
-    {While, 3},
-    {Conditional, 2},
-    {Call, 1},
-    {Barrier, 1},
+    {RaggedDot, 4},
+    {RandomBits, 2},
+    {Map, 2},
+    {Scan, 4},
+    {While, 6},
+    {Conditional, 4},
+    {Call, 2},
+    {Barrier, 2},
 };
 
 Hlo TakeStep(Scope& scope, Hlo x) {
@@ -72,9 +74,9 @@ Hlo TakeStep(Scope& scope, Hlo x) {
   return entry->step(scope, x);
 }
 
-bool IsModest(const Shape& shape) {
-  return std::ranges::all_of(shape.Leaves(), [](const Shape& leaf) {
-    return leaf.rank() <= kMostRank && leaf.element_count() <= kMostElements;
+bool IsModest(const Shape& shape, int64_t most_elements) {
+  return std::ranges::all_of(shape.Leaves(), [&](const Shape& leaf) {
+    return leaf.rank() <= kMostRank && leaf.element_count() <= most_elements;
   });
 }
 
@@ -82,6 +84,12 @@ Hlo Start(Scope& scope) {
   Random& random = scope.random();
   if (random.is_exact() && random.OneIn(12)) return LargeDot(scope);
   if (random.is_exact() && random.OneIn(24)) return LargeConvolution(scope);
+  if (random.is_exact() && random.OneIn(100)) {
+    // Rows so long that reductions, scans and sorts are split.
+    Ints sizes = {random.Between(4000, 50'000)};
+    if (random.OneIn(2)) sizes.insert(sizes.begin() + random.Below(2), random.Size(100'000 / sizes[0]));
+    return MakeCopy(scope.Input(Shape(random.Type(), sizes)));
+  }
   const int64_t most =
       random.OneIn(16) ? 16'000 : random.OneOf({64, 500, 2000});
   return scope.Input(
@@ -104,9 +112,7 @@ std::vector<Hlo> ChooseResults(Scope& scope) {
 void ChooseLayouts(Random& random, HloModule& module) {
   ProgramShape signature = module.entry_computation_layout();
   const auto shuffle = [&](Shape& array) {
-    if (!random.OneIn(2)) return;
-    const Ints order = random.Permutation(array.rank());
-    array.set_layout(Layout{DimensionVector(order.begin(), order.end())});
+    if (random.OneIn(2)) array.set_layout(random.AnyLayout(array.rank()));
   };
   for (Shape& parameter : signature.parameters) shuffle(parameter);
   signature.result.ForEachLeaf([&](const Shape&, const ShapeIndex& index) {
@@ -150,7 +156,7 @@ void Grow(Scope& scope, int64_t count) {
     const Hlo x =
         random.OneIn(6) ? pool[random.Below(std::ssize(pool))] : pool.back();
     const Hlo result = TakeStep(scope, x);
-    if (result == nullptr || !IsModest(result->shape())) continue;
+    if (result == nullptr || !IsModest(result->shape(), std::max(kMostElements, CountOf(x)))) continue;
     scope.Offer(result);
     --count;
   }
@@ -181,9 +187,10 @@ Program RandomProgram(uint64_t seed, Style style) {
   Scope scope(random, entry, &program.arguments);
   const Hlo start = Start(scope);
   scope.Offer(start);
+  // What starts large stays short.
   Grow(scope, start->operands().empty()
                   ? random.OneOf({1, 2, 3, 3, 4, 5, 6, 10})
-                  : random.Between(0, 2));
+                  : random.Between(start->opcode() == HloOpcode::kCopy ? 1 : 0, 2));
   const std::vector<Hlo> results = ChooseResults(scope);
   entry->set_root(results.size() == 1 ? results[0] : MakeTuple(entry, results));
   program.Prune();

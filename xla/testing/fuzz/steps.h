@@ -10,9 +10,6 @@
 
 namespace xla::fuzz {
 
-// A step whose result has more elements is taken back.
-inline constexpr int64_t kMostElements = 20'000;
-
 // Takes `count` steps, each from an array of the pool. random_program.cc
 void Grow(Scope& scope, int64_t count);
 
@@ -20,6 +17,7 @@ void Grow(Scope& scope, int64_t count);
 Hlo Broadcast(Scope& scope, Hlo x);
 Hlo Reshape(Scope& scope, Hlo x);
 Hlo Transpose(Scope& scope, Hlo x);
+Hlo Bitcast(Scope& scope, Hlo x);
 Hlo Reverse(Scope& scope, Hlo x);
 Hlo Slice(Scope& scope, Hlo x);
 Hlo Pad(Scope& scope, Hlo x);
