@@ -79,3 +79,19 @@ xla_library(
         "//xla/hlo",
     ],
 )
+
+xla_test(
+    name = "stablehlo_test",
+    srcs = [
+        "functions_test.cc",
+        "reader_test.cc",
+    ],
+    data = glob(["testdata/*.mlir"]),
+    deps = [
+        ":stablehlo",
+        "//xla/base:file",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+    ],
+)

@@ -300,7 +300,8 @@ Attr AttributeParser::ReadDialectAttribute() {
   if (PeekAdjacent() != '<') {
     const auto alias = attribute_aliases_.find(name);
     if (alias != attribute_aliases_.end()) return alias->second;
-    Fail(start, absl::StrCat("#", name, " is not defined"));
+    Fail(start, absl::StrCat("#", name,
+                             " is not defined, or is used in another alias"));
     return Attr();
   }
   const std::string_view dialect = name.substr(0, name.find('.'));
@@ -474,11 +475,11 @@ bool AttributeParser::AcceptDefinition() {
     return true;
   }
   // Aliases of aliases could grow without bound, in depth and in size.
-  const auto attributes = std::exchange(attribute_aliases_, {});
-  const auto types = std::exchange(type_aliases_, {});
+  auto attributes = std::exchange(attribute_aliases_, {});
+  auto types = std::exchange(type_aliases_, {});
   const Attr value = ReadAttribute();
-  attribute_aliases_ = attributes;
-  type_aliases_ = types;
+  attribute_aliases_ = std::move(attributes);
+  type_aliases_ = std::move(types);
   if (sigil == '#') {
     attribute_aliases_[name] = value;
   } else if (value.types.size() == 1) {

@@ -80,6 +80,9 @@ void Square(Site& site) {
 }
 
 void NextAfterRule(Site& site) {
+  if (site.Expect(2, 1) &&
+      site.result_type().element_type() == PrimitiveType::kF8E8M0FNU)
+    site.Fail("its type must have a sign and a zero");
   if (ExpectFloats(site, 2))
     site.results = {
         NextAfter(site.operands[0], site.operands[1]).instruction()};
@@ -128,6 +131,15 @@ Rule Broadcasting(std::string plain) {
     }
     site.ConvertAs(plain, std::move(operands), *site.attributes);
   };
+}
+
+void Scan(Site& site) {
+  Translate(site, Op::kScan,
+            {{kDimensions, "dimension"},
+             {kIsReverse, "is_reverse"},
+             {kIsAssociative, "is_associative"},
+             {kToApply}})
+      ->Set(kNumCarries, site.Ints("operandSegmentSizes", 2, 0)[1]);
 }
 
 void TopK(Site& site) {
@@ -180,6 +192,7 @@ void AddChloRules(Rules& rules) {
             "ragged_dot_dimension_numbers/lhs_ragged_dimensions"},
            {kRhsGroupDims, "ragged_dot_dimension_numbers/rhs_group_dimensions"},
            {kOperandPrecision, "precision_config"}}));
+  add("scan", Scan);
   add("sinh", OrComplex(Direct(Op::kSinh), ComplexSinh));
   add("square", OrComplex(Square, ComplexSquare));
   add("tan", Direct(Op::kTan));

@@ -275,11 +275,12 @@ class Parser : AttributeParser {
     if (name == "func.func") return ReadFunction(op);
     if (name == "stablehlo.while") return ReadWhile(op);
     if (name == "stablehlo.reduce") return ReadReduce(op);
+    if (name == "chlo.scan") return ReadScan(op);
     if (name.ends_with(".constant")) return ReadConstant(op);
-    if (name.ends_with(".return")) {
+    const bool is_return = name.ends_with(".return");
+    if (is_return || name == "stablehlo.optimization_barrier")
       AcceptDictionary(op.attributes);
-      if (Peek() != '%') return;
-    }
+    if (is_return && Peek() != '%') return;
     if (name.starts_with("sdy.") && name != "sdy.return") {
       ReadShardyOperands(op);
     } else {
@@ -521,6 +522,22 @@ class Parser : AttributeParser {
     arguments.insert(arguments.end(), second_arguments.begin(),
                      second_arguments.end());
     op.regions.push_back(ReadRegion(std::move(arguments)));
+  }
+
+  // `(%x) inits (%zero) dimension=0 {...} : type`
+  void ReadScan(Operation& op) {
+    ReadOperands(op);
+    const int64_t inputs = std::ssize(op.operands);
+    Expect("inits");
+    ReadOperands(op);
+    op.attributes.Set(
+        "operandSegmentSizes",
+        Attr::Integers({inputs, std::ssize(op.operands) - inputs}));
+    ReadOperandOrKeyword(op);
+    if (AcceptWord("attributes")) AcceptDictionary(op.attributes);
+    op.regions.push_back(ReadRegion());
+    Expect(':');
+    ReadFunctionType(op);
   }
 
   Region RegionThatApplies(std::string_view name, ValueId init,

@@ -100,6 +100,28 @@ Term LgammaOfPositive(Term x) {
   return Select(x < double{kStirlingFrom}, small, large);
 }
 
+// Adds the first terms, and takes the rest by the Euler-Maclaurin formula.
+Term ZetaOfPositive(Term s, Term q) {
+  constexpr int kDirectTerms = 10;
+  const Term minus_s = -s;
+  const Term a = q + double{kDirectTerms};
+  const Term inverse_square = 1.0 / (a * a);
+  const int count = ByPrecision(s, 6, 12);
+  Term series = kBernoulli[count - 1];
+  for (int k = count - 1; k >= 1; --k)
+    series = kBernoulli[k - 1] +
+             series * inverse_square * (s + (2.0 * k - 1)) *
+                 ((s + 2.0 * k) * (1.0 / ((2 * k + 1) * (2 * k + 2))));
+  // The series may overflow where its factor is zero.
+  const Term power = Apply(kPower, a, 1.0 - s);
+  Term sum = Select(
+      Equal(power, 0.0), 0.0,
+      power * (1.0 / (s - 1.0) + 0.5 / a + 0.5 * s * inverse_square * series));
+  for (double k = kDirectTerms - 1; k >= 0; --k)
+    sum = sum + Apply(kPower, q + k, minus_s);
+  return sum;
+}
+
 }  // namespace
 
 // erfc(a) exp(a^2) (1 + 2a) is smooth in a / (a + k), as Shepherd and
@@ -184,25 +206,14 @@ Term Polygamma(Term n, Term x) {
   return Select(IsWhole(n) & (0.0 <= n), result, kNan);
 }
 
-// Adds the first terms, and takes the rest by the Euler-Maclaurin formula.
 Term Zeta(Term s, Term q) {
-  constexpr int kDirectTerms = 10;
-  const Term minus_s = -s;
-  const Term a = q + double{kDirectTerms};
-  const Term inverse_square = 1.0 / (a * a);
-  const int count = ByPrecision(s, 6, 12);
-  Term series = kBernoulli[count - 1];
-  for (int k = count - 1; k >= 1; --k)
-    series = kBernoulli[k - 1] +
-             series * inverse_square * (s + (2.0 * k - 1)) *
-                 ((s + 2.0 * k) * (1.0 / ((2 * k + 1) * (2 * k + 2))));
-  // The series may overflow where its factor is zero.
-  const Term power = Apply(kPower, a, 1.0 - s);
-  Term sum = Select(
-      Equal(power, 0.0), 0.0,
-      power * (1.0 / (s - 1.0) + 0.5 / a + 0.5 * s * inverse_square * series));
-  for (double k = kDirectTerms - 1; k >= 0; --k)
-    sum = sum + Apply(kPower, q + k, minus_s);
+  // For negative q, the terms below zero mirror a stretch of another series.
+  const Term is_negative = q < 0.0;
+  const Term start = Select(is_negative, q - Apply(kFloor, q), q);
+  const Term last = Apply(kCeil, q) - q;
+  const Term mirrored = ZetaOfPositive(s, last) - ZetaOfPositive(s, 1.0 - q);
+  Term sum = ZetaOfPositive(s, start);
+  sum = Select(is_negative, sum + Select(IsEven(s), mirrored, -mirrored), sum);
 
   // At a pole, only an even power has the same limit from both sides.
   const Term is_pole = (q <= 0.0) & IsWhole(q);
