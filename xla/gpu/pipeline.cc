@@ -98,6 +98,8 @@ absl::Status OptimizeModule(HloModule& module,
           "defuser",
           "expansion",
           "complex-expander",
+          // Again, since a complex scatter may have become a variadic one.
+          "scatter_expander",
           "simplification",
           "while-loop-trip-count-annotator",
           "gpu-support-check",

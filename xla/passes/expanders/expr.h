@@ -38,8 +38,8 @@ class Expr {
   Ints sizes() const { return ToInts(hlo_->shape().dimensions()); }
   int64_t size(int64_t dimension) const;
 
-  Expr As(PrimitiveType type) const;
-  Expr Reshape(const Ints& sizes) const;
+  Expr As(PrimitiveType to) const;
+  Expr Reshape(const Ints& to) const;
   // With a new dimension of size 1, which is `dimension` of the result.
   Expr Unsqueeze(int64_t dimension) const;
   Expr Squeeze(int64_t dimension) const;
@@ -53,9 +53,9 @@ class Expr {
   // The array with that slice replaced.
   Expr With(int64_t dimension, Expr position, Expr slice) const;
   // Aligns the last dimensions, and stretches those of size 1.
-  Expr BroadcastTo(const Ints& sizes) const;
-  // The vector along one dimension of an array of `sizes`.
-  Expr Along(int64_t dimension, const Ints& sizes) const;
+  Expr BroadcastTo(const Ints& to) const;
+  // The vector along one dimension of an array with the sizes `to`.
+  Expr Along(int64_t dimension, const Ints& to) const;
   // Each element `factors[d]` times in a row along each dimension d.
   Expr Repeat(const Ints& factors) const;
 

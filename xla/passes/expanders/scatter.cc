@@ -388,10 +388,9 @@ Expansion ExpandScatter(HloInstruction* hlo) {
     return finish(ToExprs(hlo->operands().first(count)));
   }
   const bool is_unique = HasUniqueTargets(*hlo);
-  const bool is_simple = count == 1 && !IsComplex(Expr(hlo->operand(0)).type());
   const bool splits =
       SuitsAtomics(combiner) || (is_unique && Overwrites(combiner));
-  if ((count == 1 && splits) || (is_simple && is_unique)) return hlo;
+  if (count == 1 && (splits || is_unique)) return hlo;
   XLA_RETURN_IF_ERROR(CheckElementwise(combiner));
   if (splits) return finish(Split(*hlo));
   const KeyedScatter scatter = ToKeyed(*hlo);
