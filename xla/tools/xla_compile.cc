@@ -1,6 +1,8 @@
 // Compiles a module to a .tgx file. It needs no GPU.
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <system_error>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -47,6 +49,12 @@ std::string JsonReport(const Executable& executable) {
 absl::Status Run(const std::string& path, const FlagParser& flags,
                  const DeviceFlags& device_flags, const Options& options) {
   if (options.output.empty()) flags.ExitWithUsageError("-o is required");
+  for (const std::string& output : {options.output, options.report}) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(output, path, missing)) {
+      flags.ExitWithUsageError(absl::StrCat(output, " is the input"));
+    }
+  }
   XLA_ASSIGN_OR_RETURN(const DeviceChoice choice, device_flags.Choose());
   if (choice.device == nullptr)
     flags.ExitWithUsageError("--target is required");

@@ -90,7 +90,7 @@ absl::Status Run(const std::string& path, const Options& options) {
                        options.inputs.empty()
                            ? RandomInputs(shapes, options.integer_limit)
                            : ReadNpz(options.inputs, shapes));
-  absl::PrintF("device: %s (%s)\n", device->name(), device->target());
+  absl::PrintF("device: %s\ntarget: %s\n", device->name(), executable->target);
 
   const bool timed = options.benchmark && !options.simulate;
   if (timed) XLA_RETURN_IF_ERROR(PrintTimings(*device, *executable, arguments));
