@@ -88,6 +88,7 @@ std::string Disassemble(std::string_view text, std::string_view target) {
   const std::string command =
       absl::StrCat(std::getenv(is_nvidia ? "NVDISASM" : "OBJDUMP"),
                    is_nvidia ? " -c " : " -d ", binary, " > ", listing);
+  // NOLINTNEXTLINE(bugprone-command-processor)
   EXPECT_EQ(std::system(command.c_str()), 0) << command;
   const std::string code = ReadFile(listing).value();
   EXPECT_THAT(code, Not(ContainsRegex("STL|LDL|scratch_")));

@@ -21,7 +21,7 @@
   auto result = (__VA_ARGS__);                          \
   if (!result.ok()) return std::move(result).status();  \
   target = *std::move(result)
-#define XLA_ASSIGN_OR_RETURN(target, ...)                              \
+#define XLA_ASSIGN_OR_RETURN(target, ...)                               \
   XLA_ASSIGN_OR_RETURN_INNER(XLA_CONCAT(xla_result_, __LINE__), target, \
                              __VA_ARGS__)
 

@@ -19,7 +19,7 @@ std::strong_ordering SymbolicExpr::Atom::operator<=>(const Atom& other) const {
   const auto order =
       std::tie(kind, variable, divisor, range) <=>
       std::tie(other.kind, other.variable, other.divisor, other.range);
-  if (order != 0 || dividend == other.dividend) return order;
+  if (std::is_neq(order) || dividend == other.dividend) return order;
   return *dividend <=> *other.dividend;
 }
 
@@ -29,9 +29,9 @@ std::strong_ordering SymbolicExpr::operator<=>(
       terms_.begin(), terms_.end(), other.terms_.begin(), other.terms_.end(),
       [](const Term& a, const Term& b) {
         const auto atoms = a.atom <=> b.atom;
-        return atoms != 0 ? atoms : a.coefficient <=> b.coefficient;
+        return std::is_neq(atoms) ? atoms : a.coefficient <=> b.coefficient;
       });
-  return order != 0 ? order : constant_ <=> other.constant_;
+  return std::is_neq(order) ? order : constant_ <=> other.constant_;
 }
 
 uint64_t SymbolicExpr::Hash() const {

@@ -38,7 +38,9 @@ class SymbolicExpr {
     enum class Kind : uint8_t { kVariable, kFloorDiv, kMod };
     bool is_variable() const { return kind == Kind::kVariable; }
     std::strong_ordering operator<=>(const Atom& other) const;
-    bool operator==(const Atom& other) const { return *this <=> other == 0; }
+    bool operator==(const Atom& other) const {
+      return std::is_eq(*this <=> other);
+    }
 
     Kind kind = Kind::kVariable;
     int variable = -1;

@@ -249,7 +249,7 @@ class Estimator {
     const Access& access = node.access;
     const int64_t vector = access.VectorSize(shape_, tile.layout);
     const auto requests =
-        static_cast<double>(tile.layout.register_count() / vector);
+        tile.layout.register_count() / static_cast<double>(vector);
     instructions_ += runs * requests * (2 + InstructionsForIndex(node));
     cache_cycles_ += runs * warps_ * CacheCycles(access, shape_, tile.layout);
     // The first-level cache gathers what a block loads, but not what it stores.

@@ -47,8 +47,8 @@ TEST(TileLayoutTest, LanesFollowMemoryAfterTheVector) {
 }
 
 TEST(SharedLayoutTest, EveryPointGetsItsOwnOffsetAndVectorsStayWhole) {
-  std::mt19937 random(0);
-  for (int round = 0; round < 2000; ++round) {
+  for (int seed = 0; seed < 2000; ++seed) {
+    std::mt19937 random(seed);
     const TileShape shape(
         {1 << random() % 6, 1 << random() % 5, 1 << random() % 4});
     const ThreadShape threads = {32 << random() % 2, 1 << random() % 3};

@@ -72,15 +72,15 @@ TileLayout Place(const MatrixInstruction::Fragment& fragment,
 
 const MatrixInstruction* FindMatrixInstruction(const DeviceDescription& device,
                                                PrimitiveType type) {
-  static const absl::NoDestructor<Instructions> kAll;
+  static const absl::NoDestructor<Instructions> all;
   const bool is_16_bit =
       type == PrimitiveType::kF16 || type == PrimitiveType::kBF16;
   if (!is_16_bit && type != PrimitiveType::kF32) return nullptr;
   switch (device.matrix_unit) {
     case MatrixUnit::kMmaSync:
-      return is_16_bit ? &kAll->mma_16_bit : &kAll->mma_tf32;
+      return is_16_bit ? &all->mma_16_bit : &all->mma_tf32;
     case MatrixUnit::kMfma:
-      return is_16_bit ? &kAll->mfma_16_bit : &kAll->mfma_f32;
+      return is_16_bit ? &all->mfma_16_bit : &all->mfma_f32;
     case MatrixUnit::kNone:
       return nullptr;
   }

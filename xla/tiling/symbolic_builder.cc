@@ -55,8 +55,8 @@ class Builder {
   absl::StatusOr<SymbolicTiledHloComputation> Build() && {
     plan_.live_together.clear();
     const HloInstruction& first = *view_.roots[0];
-    const Shape& shape = UpdatesInPlace(first) ? UpdateOf(first).shape()
-                                               : FirstArray(first.shape());
+    const Shape& shape =
+        UpdatesInPlace(first) ? UpdateOf(first).shape() : FirstArray(first);
     XLA_ASSIGN_OR_RETURN(const SymbolicIndex index,
                          LoopOf(nullptr, shape.dimensions()));
     root_axes_ = AxesNamedIn(index);
@@ -75,8 +75,8 @@ class Builder {
   static const HloInstruction& UpdateOf(const HloInstruction& hlo) {
     return *hlo.operand(hlo.opcode() == HloOpcode::kScatter ? 2 : 1);
   }
-  static const Shape& FirstArray(const Shape& shape) {
-    return shape.is_tuple() ? shape.tuple_shapes(0) : shape;
+  static const Shape& FirstArray(const HloInstruction& hlo) {
+    return hlo.shape().is_tuple() ? hlo.shape().tuple_shapes(0) : hlo.shape();
   }
 
   absl::StatusOr<SymbolicIndex> LoopOf(const HloInstruction* owner,
@@ -162,7 +162,7 @@ class Builder {
   Result Visit(const HloInstruction& hlo, IndexingMap map) {
     // What is read in bounds anyway need not depend on more axes for a mask.
     if (!map.valid.always() &&
-        IsInBounds(map.index, FirstArray(hlo.shape()).dimensions())) {
+        IsInBounds(map.index, FirstArray(hlo).dimensions())) {
       const AxisSet used = AxesBehind(map.index);
       map.valid.DropIf([&](const SymbolicExpr& constraint) {
         return !AxesBehind(constraint).overlaps(used);
@@ -232,7 +232,7 @@ class Builder {
   }
 
   Result Translate(const HloInstruction& hlo, const IndexingMap& map) {
-    const PrimitiveType type = FirstArray(hlo.shape()).element_type();
+    const PrimitiveType type = FirstArray(hlo).element_type();
     if (!view_.contains(&hlo)) {
       return Add({.kind = Kind::kLoad,
                   .hlo = &hlo,
@@ -358,7 +358,7 @@ class Builder {
   // that.
   Result TranslateAlong(Kind kind, const HloInstruction& hlo,
                         const IndexingMap& map, int64_t dimension) {
-    const Shape& shape = FirstArray(hlo.shape());
+    const Shape& shape = FirstArray(hlo);
     SymbolicIndex row = map.index;
     const SymbolicExpr position = std::exchange(row[dimension], 0);
     const AxisSet along = AxisSet::In(position);
@@ -401,8 +401,7 @@ class Builder {
              .hlo = &root,
              .type = value->type,
              .operands = {value},
-             .address =
-                 Linearize(target.index, FirstArray(root.shape()).dimensions()),
+             .address = Linearize(target.index, FirstArray(root).dimensions()),
              .condition = target.valid,
              .number = std::ssize(graph_.stores),
              .axes = axes}));
@@ -451,7 +450,7 @@ class Builder {
   absl::StatusOr<SymbolicIndex> IndexOfLaterRoot(const HloInstruction& root,
                                                  const SymbolicIndex& first,
                                                  const Shape& first_shape) {
-    const Shape& shape = FirstArray(root.shape());
+    const Shape& shape = FirstArray(root);
     if (!UpdatesInPlace(root)) {
       for (const auto& [hlo, index] : root_visits_) {
         if (hlo == &root && IsEnumeration(Linearize(index, shape.dimensions()),

@@ -66,9 +66,11 @@ class TiledGraphBuilder {
   }
 
   static const Scope& HomeOf(const Node& node, const Scope& scope) {
-    return !scope.parent || scope.region->axes.overlaps(node.axes)
-               ? scope
-               : HomeOf(node, *scope.parent);
+    const Scope* home = &scope;
+    while (home->parent && !home->region->axes.overlaps(node.axes)) {
+      home = home->parent;
+    }
+    return *home;
   }
 
   const Tile* Add(const Scope& scope, Tile tile) {

@@ -7,8 +7,7 @@
 namespace xla {
 namespace {
 
-namespace LLVM = mlir::LLVM;
-namespace ROCDL = mlir::ROCDL;
+namespace ROCDL = mlir::ROCDL;  // NOLINT(readability-identifier-naming)
 using mlir::Type;
 using mlir::Value;
 
@@ -82,8 +81,8 @@ class Amd : public TargetOps {
 }  // namespace
 
 const TargetOps& AmdOps() {
-  static const absl::NoDestructor<Amd> kOps;
-  return *kOps;
+  static const absl::NoDestructor<Amd> ops;
+  return *ops;
 }
 
 }  // namespace xla

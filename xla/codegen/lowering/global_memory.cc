@@ -14,7 +14,6 @@
 namespace xla {
 
 namespace arith = mlir::arith;
-namespace LLVM = mlir::LLVM;
 using mlir::Type;
 using mlir::Value;
 using tile::LayoutOf;

@@ -11,7 +11,6 @@
 namespace xla {
 namespace {
 
-namespace LLVM = mlir::LLVM;
 using mlir::Value;
 using Term = SymbolicExpr::Term;
 

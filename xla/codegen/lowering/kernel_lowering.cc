@@ -15,7 +15,6 @@
 
 namespace xla {
 
-namespace LLVM = mlir::LLVM;
 using mlir::Value;
 using tile::LayoutOf;
 

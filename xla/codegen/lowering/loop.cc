@@ -9,7 +9,6 @@
 
 namespace xla {
 
-namespace LLVM = mlir::LLVM;
 using mlir::Value;
 
 // Trip i reads slot i of each ring, and refills the slot that trip i - 1 read.

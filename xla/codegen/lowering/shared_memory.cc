@@ -9,7 +9,6 @@
 
 namespace xla {
 
-namespace LLVM = mlir::LLVM;
 using mlir::Type;
 using mlir::Value;
 

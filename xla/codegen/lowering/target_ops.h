@@ -10,6 +10,7 @@
 
 namespace xla {
 
+namespace LLVM = mlir::LLVM;  // NOLINT(readability-identifier-naming)
 using Builder = mlir::ImplicitLocOpBuilder;
 using Values = llvm::SmallVector<mlir::Value>;
 

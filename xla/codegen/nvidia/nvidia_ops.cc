@@ -11,8 +11,7 @@
 namespace xla {
 namespace {
 
-namespace LLVM = mlir::LLVM;
-namespace NVVM = mlir::NVVM;
+namespace NVVM = mlir::NVVM;  // NOLINT(readability-identifier-naming)
 using mlir::Type;
 using mlir::Value;
 
@@ -124,8 +123,8 @@ class Nvidia : public TargetOps, public SharedMemoryOps {
 }  // namespace
 
 const TargetOps& NvidiaOps() {
-  static const absl::NoDestructor<Nvidia> kOps;
-  return *kOps;
+  static const absl::NoDestructor<Nvidia> ops;
+  return *ops;
 }
 
 }  // namespace xla
