@@ -6,6 +6,7 @@ xla_test(
     srcs = [
         "efficiency_test.cc",
         "modules_test.cc",
+        "types_test.cc",
     ],
     data = glob(["modules/*.hlo"]) + [
         "@sdk//:bin/llvm-objdump",
@@ -17,9 +18,11 @@ xla_test(
     },
     deps = [
         "//xla/base:file",
+        "//xla/executable",
         "//xla/hlo:verifier",
         "//xla/hlo/text",
         "//xla/interpreter",
+        "//xla/runtime:relayout",
         "//xla/testing:differential",
         "//xla/tools/support:random_inputs",
     ],

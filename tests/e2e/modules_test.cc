@@ -65,8 +65,13 @@ class ModuleTest : public testing::TestWithParam<Case> {
     ASSERT_EQ(parsed.status(), absl::OkStatus());
     module_ = *std::move(parsed);
     ASSERT_EQ(VerifyHloModule(*module_), absl::OkStatus());
-    arguments_ = RandomInputs(module_->entry_computation_layout().parameters);
-    const auto expected = Evaluate(*module_, arguments_);
+    const Shape parameters =
+        Shape::Tuple(module_->entry_computation_layout().parameters);
+    arguments_ = RandomInputs(parameters.Leaves());
+    const auto expected = Evaluate(
+        *module_, Literal::FromLeaves(parameters, arguments_).tuple_elements());
+    std::erase_if(arguments_,
+                  [](const Literal& x) { return x.shape().is_token(); });
     ASSERT_EQ(expected.status(), absl::OkStatus());
     expected_ = *expected;
   }

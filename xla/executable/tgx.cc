@@ -17,6 +17,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/crc/crc32c.h"
+#include "absl/strings/str_cat.h"
 #include "xla/base/file.h"
 #include "xla/base/status.h"
 #include "xla/executable/tgx_schema.h"
@@ -121,6 +122,9 @@ class RecordWriter {
     ArrayShape stored = {std::string(PrimitiveTypeName(shape.element_type())),
                          {shape.dimensions().begin(), shape.dimensions().end()},
                          {order.begin(), order.end()}};
+    if (shape.byte_size() < shape.element_count()) {
+      stored.element_bits = BitWidth(shape.element_type());
+    }
     Put(tag, stored);
   }
 
@@ -219,8 +223,15 @@ class RecordReader {
     const std::optional<PrimitiveType> type = ParsePrimitiveType(stored.type);
     if (!type) return Fail("an array is of no known type");
     shape = Shape(*type, stored.dimensions);
-    shape.set_layout(
-        Layout{{stored.minor_to_major.begin(), stored.minor_to_major.end()}});
+    Layout layout = {
+        {stored.minor_to_major.begin(), stored.minor_to_major.end()}};
+    if (stored.element_bits != 0) {
+      if (stored.element_bits != BitWidth(*type)) {
+        return Fail("an array's elements are not as wide as their type");
+      }
+      layout.details = absl::StrCat("E(", stored.element_bits, ")");
+    }
+    shape.set_layout(std::move(layout));
   }
 
   ReadState& state_;

@@ -30,11 +30,13 @@ struct ArrayShape {
   std::string type;
   std::vector<int64_t> dimensions;
   std::vector<int64_t> minor_to_major;
+  int element_bits = 0;  // If several share a byte.
 };
 void Fields(auto& io, ArrayShape& shape) {
   io(1, shape.type);
   io(2, shape.dimensions);
   io(3, shape.minor_to_major);
+  io(4, shape.element_bits);
 }
 
 void Fields(auto& io, Executable& executable) {

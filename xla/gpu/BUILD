@@ -15,6 +15,7 @@ xla_library(
         "ordering.cc",
         "support.cc",
         "thunk_emitter.cc",
+        "type_expansion.cc",
     ],
     hdrs = [
         "arena.h",
@@ -25,6 +26,7 @@ xla_library(
         "ordering.h",
         "support.h",
         "thunk_emitter.h",
+        "type_expansion.h",
     ],
     deps = [
         "//xla/base",

@@ -70,36 +70,39 @@ class Assigner {
     const ProgramShape layouts = module_.entry_computation_layout();
     const HloComputation* entry = module_.entry();
     Signature& signature = result_.signature;
-    std::vector<int> first_allocations;
+    // Of each leaf of each parameter.
+    std::vector<std::vector<int>> allocations(entry->parameter_count());
     for (const HloInstruction* parameter : entry->parameters()) {
       const int number = static_cast<int>(parameter->parameter_number());
-      first_allocations.push_back(static_cast<int>(result_.allocations.size()));
-      const ValueId* id = dataflow_.ValuesOf(parameter).data();
+      const ValueId* next = dataflow_.ValuesOf(parameter).data();
       layouts.parameters[number].ForEachLeaf(
           [&](const Shape& shape, const ShapeIndex& index) {
-            const int allocation =
-                AddAllocation(Kind::kParameter, shape.byte_size());
+            const ValueId id = *next++;
+            int& allocation = allocations[number].emplace_back();
+            if (shape.is_token()) return;
+            allocation = AddAllocation(Kind::kParameter, shape.byte_size());
             signature.parameters.push_back({shape, allocation, number, index});
-            BufferOf(*id++) = Buffer{false, allocation};
+            BufferOf(id) = Buffer{false, allocation};
           });
     }
 
     absl::flat_hash_map<ShapeIndex, int> donated;
     for (const OutputAlias& alias : module_.input_output_alias()) {
       donated[alias.output_index] =
-          first_allocations[alias.operand_number] +
-          LeafNumber(layouts.parameters[alias.operand_number],
-                     alias.operand_index);
+          allocations[alias.operand_number][LeafNumber(
+              layouts.parameters[alias.operand_number], alias.operand_index)];
     }
-    const ValueId* id = dataflow_.ValuesOf(entry->root()).data();
+    const ValueId* next = dataflow_.ValuesOf(entry->root()).data();
     layouts.result.ForEachLeaf(
         [&](const Shape& shape, const ShapeIndex& index) {
+          const ValueId id = *next++;
+          if (shape.is_token()) return;
           const int allocation =
               donated.contains(index)
                   ? donated.at(index)
                   : AddAllocation(Kind::kOutput, shape.byte_size());
           signature.results.push_back({shape, allocation, 0, index});
-          BufferOf(*id++) = Buffer{false, allocation};
+          BufferOf(id) = Buffer{false, allocation};
         });
   }
 

@@ -38,14 +38,18 @@ class Checker {
     for (const EntryArray& array : signature.results) {
       is_result_[array.allocation] = true;
     }
-    for (const EntryArray& array : signature.parameters) {
-      TokensOf(entry.parameter(array.parameter_number))
-          .push_back(Store(WholeOf(array)));
+    // A signature leaves out the leaves of type token.
+    auto array = signature.parameters.begin();
+    for (const HloInstruction* parameter : entry.parameters()) {
+      for (const Shape& shape : parameter->shape().Leaves()) {
+        TokensOf(parameter).push_back(
+            Store(shape.is_token() ? BufferSlice() : WholeOf(*array++)));
+      }
     }
     XLA_RETURN_IF_ERROR(RunComputation(entry));
-    for (size_t leaf = 0; leaf < signature.results.size(); ++leaf) {
-      if (!Holds(WholeOf(signature.results[leaf]),
-                 TokensOf(entry.root())[leaf])) {
+    for (const EntryArray& result : signature.results) {
+      const int leaf = LeafNumber(entry.root()->shape(), result.tuple_index);
+      if (!Holds(WholeOf(result), TokensOf(entry.root())[leaf])) {
         return Fault(entry.root(), "a result is not in its allocation");
       }
     }

@@ -1,10 +1,13 @@
 #include "xla/gpu/layout_assignment.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "xla/base/status.h"
 #include "xla/hlo/builder.h"
 #include "xla/passes/rewrite.h"
@@ -12,11 +15,33 @@
 namespace xla {
 namespace {
 
-// A memory space does not move elements; tiles and packing do.
+bool IsPacked(const Shape& shape) {
+  return shape.is_array() && shape.byte_size() < shape.element_count();
+}
+
+// The bits from one element to the next.
+int StoredBits(const Shape& shape) {
+  const PrimitiveType type = shape.element_type();
+  return IsPacked(shape) ? BitWidth(type) : 8 * ByteWidth(type);
+}
+
+// Whether it lies in memory as an array without a layout would.
+bool IsPlain(const Shape& shape) {
+  return shape.is_tuple() ? absl::c_all_of(shape.tuple_shapes(), IsPlain)
+                          : shape.is_row_major() && !IsPacked(shape);
+}
+
+// A memory space does not move elements; tiles and padded elements do.
 absl::Status CheckDense(const Shape& shape) {
   for (const Shape& leaf : shape.Leaves()) {
-    if (leaf.has_layout() &&
-        leaf.layout()->details.find_first_of("TE") != std::string::npos) {
+    if (!leaf.has_layout()) continue;
+    const PrimitiveType type = leaf.element_type();
+    const int bits = type == PrimitiveType::kPred ? 8 : BitWidth(type);
+    const std::string rest = absl::StrReplaceAll(
+        leaf.layout()->details,
+        {{absl::StrCat("E(", bits, ")"), ""},
+         {absl::StrCat("E(", 8 * ByteWidth(type), ")"), ""}});
+    if (rest.find_first_of("TE") != std::string::npos) {
       return Unimplemented("the layout of ",
                            leaf.ToString(/*with_layout=*/true),
                            " is not supported on GPUs yet");
@@ -31,9 +56,15 @@ DimensionVector MajorToMinor(const Shape& shape) {
   return order;
 }
 
-// The row-major shape with the same bytes.
+// The row-major shape with the same elements in the same order.
 Shape PhysicalShape(const Shape& shape) {
   return {shape.element_type(), SizesOf(shape, MajorToMinor(shape))};
+}
+
+// The plain shape with the same bytes.
+Shape MemoryShape(const Shape& shape) {
+  return IsPacked(shape) ? Shape(PrimitiveType::kU8, {shape.byte_size()})
+                         : PhysicalShape(shape);
 }
 
 HloInstruction* ToPhysical(HloInstruction* logical, const Shape& shape) {
@@ -47,36 +78,101 @@ HloInstruction* ToLogical(HloInstruction* physical, const Shape& shape) {
   return MakeTranspose(physical, inverse);
 }
 
+PrimitiveType Unsigned(int bits) {
+  return *ParsePrimitiveType(absl::StrCat("u", bits));
+}
+
+// The memory of `logical`, were it laid out as `shape`, as a row of unsigned
+// words: one for each element, or two if that is complex.
+HloInstruction* ToWords(HloInstruction* logical, const Shape& shape) {
+  const PrimitiveType type = shape.element_type();
+  HloInstruction* row =
+      MakeReshape(ToPhysical(logical, shape), {shape.element_count(), 1});
+  if (IsComplex(type)) {
+    row = MakeConcatenate(
+        {MakeUnary(HloOpcode::kReal, row), MakeUnary(HloOpcode::kImag, row)},
+        1);
+  }
+  if (type != PrimitiveType::kPred) {
+    row = MakeBitcastConvert(row, Unsigned(BitWidth(ComponentType(type))));
+  }
+  if (StoredBits(shape) == 8) row = MakeConvert(row, PrimitiveType::kU8);
+  return MakeReshape(row, {row->shape().element_count()});
+}
+
+// Cuts or joins words. Zeros fill the last one, and what is past `count` goes.
+HloInstruction* Regroup(HloInstruction* words, int bits, int64_t count) {
+  const Shape& shape = words->shape();
+  const int ratio = bits / BitWidth(shape.element_type());
+  if (ratio > 1) {
+    words =
+        MakePad(words, MakeScalar(words->parent(), shape.element_type(), 0),
+                {{.edge_padding_high = count * ratio - shape.element_count()}});
+    words = MakeReshape(words, {count, ratio});
+  }
+  words = MakeBitcastConvert(words, Unsigned(bits));
+  return MakeSlice(MakeReshape(words, {words->shape().element_count()}), {0},
+                   {count});
+}
+
+// The array that `shape` describes in a memory that holds `words`.
+HloInstruction* FromWords(HloInstruction* words, const Shape& shape) {
+  const PrimitiveType type = shape.element_type();
+  const int parts = IsComplex(type) ? 2 : 1;
+  const int64_t count = parts * shape.element_count();
+  HloInstruction* row = Regroup(words, StoredBits(shape) / parts, count);
+  if (type == PrimitiveType::kPred) {
+    row = MakeConvert(row, type);
+  } else {
+    const PrimitiveType real = ComponentType(type);
+    row = MakeBitcastConvert(MakeConvert(row, Unsigned(BitWidth(real))), real);
+  }
+  if (IsComplex(type)) {
+    row =
+        MakeBinary(HloOpcode::kComplex, MakeSlice(row, {0}, {count}, {2}),
+                   MakeSlice(row, {std::min<int64_t>(1, count)}, {count}, {2}));
+  }
+  return ToLogical(MakeReshape(row, PhysicalShape(shape).dimensions()), shape);
+}
+
+// What `logical`, laid out as `from`, is when read as `to`.
+HloInstruction* Reinterpret(HloInstruction* logical, const Shape& from,
+                            const Shape& to) {
+  if (from.element_type() != to.element_type() ||
+      from.element_count() != to.element_count()) {
+    return FromWords(ToWords(logical, from), to);
+  }
+  return ToLogical(
+      MakeReshape(ToPhysical(logical, from), PhysicalShape(to).dimensions()),
+      to);
+}
+
 absl::Status ExpandBitcast(HloInstruction* bitcast) {
   const Shape& from = bitcast->operand(0)->shape();
   const Shape& to = bitcast->shape();
   XLA_RETURN_IF_ERROR(CheckDense(from));
   XLA_RETURN_IF_ERROR(CheckDense(to));
-  if (!from.is_array() || !to.is_array() ||
-      BitWidth(from.element_type()) != BitWidth(to.element_type()) ||
-      from.element_count() != to.element_count()) {
+  if (!from.is_array() || !to.is_array()) {
     return Unimplemented("a bitcast from ", from, " to ", to,
                          " is not supported on GPUs yet");
   }
-  HloInstruction* bytes = MakeReshape(ToPhysical(bitcast->operand(0), from),
-                                      PhysicalShape(to).dimensions());
-  if (from.element_type() != to.element_type()) {
-    bytes = MakeBitcastConvert(bytes, to.element_type());
-  }
-  bitcast->parent()->ReplaceInstruction(bitcast, ToLogical(bytes, to));
+  bitcast->parent()->ReplaceInstruction(
+      bitcast, Reinterpret(bitcast->operand(0), from, to));
   return absl::OkStatus();
 }
 
 void AdaptParameter(HloInstruction* parameter, const Shape& shape) {
-  if (shape.is_row_major()) return;
+  if (IsPlain(shape)) return;
   parameter->set_shape(shape);
   const std::vector<HloInstruction*> users(parameter->users().begin(),
                                            parameter->users().end());
   std::vector<HloInstruction*> leaves = SplitIntoLeaves(parameter);
   for (HloInstruction*& leaf : leaves) {
     const Shape& stored = leaf->shape();
-    if (stored.is_row_major()) continue;
-    leaf = ToLogical(MakeBitcast(leaf, PhysicalShape(stored)), stored);
+    if (IsPlain(stored)) continue;
+    HloInstruction* memory = MakeBitcast(leaf, MemoryShape(stored));
+    leaf = IsPacked(stored) ? FromWords(memory, stored)
+                            : ToLogical(memory, stored);
     leaf->CopyOriginFrom(*parameter);
   }
   HloInstruction* adapted = JoinLeaves(parameter->parent(), shape, leaves);
@@ -85,12 +181,15 @@ void AdaptParameter(HloInstruction* parameter, const Shape& shape) {
 }
 
 void AdaptResult(HloComputation* entry, const Shape& shape) {
-  if (shape.is_row_major()) return;
+  if (IsPlain(shape)) return;
   const std::vector<Shape> stored = shape.Leaves();
   std::vector<HloInstruction*> leaves = SplitIntoLeaves(entry->root());
   for (size_t i = 0; i < leaves.size(); ++i) {
-    if (stored[i].is_row_major()) continue;
-    HloInstruction* physical = ToPhysical(leaves[i], stored[i]);
+    if (IsPlain(stored[i])) continue;
+    HloInstruction* physical =
+        IsPacked(stored[i])
+            ? Regroup(ToWords(leaves[i], stored[i]), 8, stored[i].byte_size())
+            : ToPhysical(leaves[i], stored[i]);
     physical->CopyOriginFrom(*leaves[i]);
     leaves[i] = MakeBitcast(physical, stored[i]);
   }

@@ -13,6 +13,7 @@
 #include "xla/gpu/ordering.h"
 #include "xla/gpu/support.h"
 #include "xla/gpu/thunk_emitter.h"
+#include "xla/gpu/type_expansion.h"
 #include "xla/passes/complex/complex_expander.h"
 #include "xla/passes/expanders/expanders.h"
 #include "xla/passes/passes.h"
@@ -64,6 +65,8 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device) {
        }},
       {"complex-expander", "splits complex arrays into their two parts",
        ExpandComplexNumbers},
+      {"type-expander", "fits products and bitcast-converts to kernels' types",
+       ExpandTypes},
       {"gpu-support-check", "refuses what the GPU path cannot compile",
        [](HloModule& module) -> absl::StatusOr<bool> {
          XLA_RETURN_IF_ERROR(CheckGpuSupport(module));
@@ -100,6 +103,7 @@ absl::Status OptimizeModule(HloModule& module,
           "complex-expander",
           // Again, since a complex scatter may have become a variadic one.
           "scatter_expander",
+          "type-expander",
           "simplification",
           "while-loop-trip-count-annotator",
           "gpu-support-check",

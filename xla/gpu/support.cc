@@ -23,9 +23,8 @@ absl::Status CheckShape(const Shape& shape) {
     return absl::OkStatus();
   }
   const PrimitiveType type = shape.element_type();
-  if (type != PrimitiveType::kPred && !IsComplex(type) &&
-      !(IsInteger(type) && BitWidth(type) >= 8) &&
-      !(IsFloat(type) && BitWidth(type) >= 16)) {
+  if (IsInteger(type) ? BitWidth(type) == 1
+                      : !shape.is_array() && !shape.is_token()) {
     return NotYet("the type ", type);
   }
   if (shape.is_dynamic()) return NotYet("the dynamic shape ", shape);
@@ -49,6 +48,7 @@ absl::Status CheckFunction(const HloComputation& function) {
 absl::Status CheckOperation(const HloInstruction& instruction) {
   if (ActsElementwise(instruction)) return absl::OkStatus();
   switch (instruction.opcode()) {
+    case HloOpcode::kAfterAll:
     case HloOpcode::kBitcast:
     case HloOpcode::kBroadcast:
     case HloOpcode::kConcatenate:
@@ -80,8 +80,6 @@ absl::Status CheckOperation(const HloInstruction& instruction) {
     case HloOpcode::kReduceWindow:
     case HloOpcode::kSort:
       return CheckFunction(*instruction.to_apply());
-    case HloOpcode::kBitcastConvert:
-      return NotYet("a bitcast-convert between widths");
     case HloOpcode::kCustomCall:
       return NotYet("the custom call \"", instruction.custom_call_target(),
                     "\"");

@@ -34,6 +34,7 @@ class ThunkEmitter {
     for (const HloInstruction* instruction : computation.instructions()) {
       const std::string& name = instruction->name();
       switch (instruction->opcode()) {
+        case HloOpcode::kAfterAll:
         case HloOpcode::kBitcast:
         case HloOpcode::kConstant:
         case HloOpcode::kGetTupleElement:

@@ -106,7 +106,7 @@ Literal TakeLeaves(const Shape& shape, absl::Span<const Literal>& leaves) {
 Literal::Literal(const Shape& shape)
     : shape_(shape.WithoutLayout()), width_(ByteWidth(shape.element_type())) {
   if (shape.is_array())
-    bytes_ = std::make_shared<std::vector<uint8_t>>(shape.byte_size());
+    bytes_ = std::make_shared<std::vector<uint8_t>>(shape_.byte_size());
   for (const Shape& element : shape.tuple_shapes())
     elements_.emplace_back(element);
 }
@@ -225,9 +225,9 @@ void Literal::SetFromInt64(int64_t i, int64_t value) {
 }
 
 Literal Literal::Reinterpret(const Shape& shape) const {
-  CHECK(shape.is_array() && shape.byte_size() == shape_.byte_size());
   Literal literal;
   literal.shape_ = shape.WithoutLayout();
+  CHECK(shape.is_array() && literal.shape_.byte_size() == shape_.byte_size());
   literal.width_ = ByteWidth(shape.element_type());
   literal.bytes_ = bytes_;
   return literal;

@@ -10,6 +10,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/functional/function_ref.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "xla/base/math.h"
@@ -63,6 +64,12 @@ Shape Shape::Buffer(Shape array) {
 int64_t Shape::element_count() const { return Product(dimensions_); }
 
 int64_t Shape::byte_size() const {
+  // An element size such as E(4) packs several elements into a byte.
+  const int bits = BitWidth(element_type_);
+  if (bits > 0 && bits < 8 && has_layout() &&
+      absl::StrContains(layout_->details, absl::StrCat("E(", bits, ")"))) {
+    return CeilDiv(element_count(), 8 / bits);
+  }
   int64_t size = element_count() * ByteWidth(element_type_);
   for (const Shape& element : tuple_shapes_) size += element.byte_size();
   return size;

@@ -86,7 +86,9 @@ Complex ComplexFunction(HloOpcode opcode, Complex z, Complex w) {
     case kCosh:
       return std::cosh(z);
     case kDivide:
-      return z / w;
+      // The library's formula overflows before the quotient does.
+      return Complex(std::complex<long double>(z) /
+                     std::complex<long double>(w));
     case kExp:
       return std::exp(z);
     case kExpm1:

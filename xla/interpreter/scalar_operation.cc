@@ -301,6 +301,15 @@ Bits ReducePrecision(PrimitiveType type, Bits bits, int64_t exponent_bits,
                      int64_t mantissa_bits) {
   const FloatFormat& format = FormatOf(type);
   if (!std::isfinite(DecodeFloat(type, bits))) return bits;
+  // These types have no infinity to carry into, and go through a wider one.
+  if (BitWidth(type) < 16) {
+    constexpr PrimitiveType kWide = PrimitiveType::kF64;
+    const Bits reduced = ReducePrecision(
+        kWide, ConvertElement(type, kWide, bits),
+        exponent_bits < format.exponent_bits ? exponent_bits : 11,
+        mantissa_bits);
+    return ConvertElement(kWide, type, reduced);
+  }
   if (mantissa_bits < format.mantissa_bits) {
     const Bits last_kept = Bits{1} << (format.mantissa_bits - mantissa_bits);
     const Bits dropped = bits % last_kept;
@@ -326,9 +335,9 @@ uint64_t TotalOrderKey(PrimitiveType type, Bits bits) {
     return IsSignedInteger(type) ? bits ^ (Bits{1} << (BitWidth(type) - 1))
                                  : bits;
   const Bits sign = SignBit(FormatOf(type));
-  if (bits == sign &&
+  if ((bits & sign) != 0 &&
       FormatOf(type).specials == FloatFormat::Specials::kNanIsNegativeZero)
-    return 0;
+    return -bits & (sign - 1);
   return (bits & sign) != 0 ? ~bits & (sign - 1) : bits | sign;
 }
 

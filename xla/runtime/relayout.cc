@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "xla/hlo/element_conversion.h"
+
 namespace xla {
 namespace {
 
@@ -34,14 +36,46 @@ Literal Reorder(const Literal& source, const Shape& shape, bool to_physical) {
   return result;
 }
 
+// Packed elements fill each byte from its lowest bit. Pack and Unpack keep the
+// literal's size: only its first `shape.byte_size()` bytes are device memory.
+bool IsPacked(const Shape& shape) {
+  return shape.byte_size() < shape.element_count();
+}
+
+Literal Pack(const Literal& unpacked) {
+  const int bits = BitWidth(unpacked.element_type());
+  Literal packed(unpacked.shape());
+  uint8_t* to = packed.mutable_bytes().data();
+  int64_t position = 0;
+  for (const uint8_t element : unpacked.bytes()) {
+    to[position / 8] |= LowBits(element, bits) << position % 8;
+    position += bits;
+  }
+  return packed;
+}
+
+Literal Unpack(const Literal& packed) {
+  const int bits = BitWidth(packed.element_type());
+  Literal unpacked(packed.shape());
+  const uint8_t* from = packed.bytes().data();
+  int64_t position = 0;
+  for (uint8_t& element : unpacked.mutable_bytes()) {
+    element = LowBits(from[position / 8] >> position % 8, bits);
+    position += bits;
+  }
+  return unpacked;
+}
+
 }  // namespace
 
 Literal ToPhysicalOrder(const Literal& logical, const Shape& shape) {
-  return Reorder(logical, shape, /*to_physical=*/true);
+  const Literal ordered = Reorder(logical, shape, /*to_physical=*/true);
+  return IsPacked(shape) ? Pack(ordered) : ordered;
 }
 
 Literal ToLogicalOrder(const Literal& physical, const Shape& shape) {
-  return Reorder(physical, shape, /*to_physical=*/false);
+  return Reorder(IsPacked(shape) ? Unpack(physical) : physical, shape,
+                 /*to_physical=*/false);
 }
 
 }  // namespace xla

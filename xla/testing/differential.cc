@@ -98,7 +98,8 @@ absl::StatusOr<SimulatedRun> Simulate(const Executable& executable,
 
 absl::Status CheckResults(absl::Span<const Literal> actual,
                           const Literal& expected, double tolerance) {
-  const std::vector<Literal> leaves = expected.Leaves();
+  std::vector<Literal> leaves = expected.Leaves();
+  std::erase_if(leaves, [](const Literal& x) { return x.shape().is_token(); });
   if (actual.size() != leaves.size()) {
     return Internal(actual.size(), " results, expected ", leaves.size());
   }

@@ -258,10 +258,14 @@ class TileEmitter {
             TypeOf(tile.layout, type), Address(node), Clamps(tile));
         return Values{EmitConvert(b_, index, type, node.type)};
       }
-      case Node::Kind::kClamp:
+      case Node::Kind::kClamp: {
+        const PrimitiveType type = node.operands[0]->type;
+        const Value index = EmitConvert(b_, Operands(tile)[0], type,
+                                        BitWidth(type) < 8 ? node.type : type);
         return Values{b_.create<tile::ClampOp>(
-            TypeOf(tile.layout, node.type), Operands(tile)[0], node.clamp.lower,
-            node.clamp.upper, !IsSignedInteger(node.operands[0]->type))};
+            TypeOf(tile.layout, node.type), index, node.clamp.lower,
+            node.clamp.upper, !IsSignedInteger(type))};
+      }
       case Node::Kind::kElementwise: {
         XLA_ASSIGN_OR_RETURN(const Value value,
                              EmitElementwise(b_, *node.hlo, Operands(tile)));

@@ -7,6 +7,8 @@ xla_library(
         "elementwise.cc",
         "float_operations.cc",
         "integer_operations.cc",
+        "narrow_types.cc",
+        "narrow_types.h",
         "operations.h",
         "types.cc",
     ],

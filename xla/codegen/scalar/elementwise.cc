@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "xla/base/status.h"
 #include "xla/codegen/scalar/arith_builder.h"
+#include "xla/codegen/scalar/narrow_types.h"
 #include "xla/codegen/scalar/operations.h"
 
 namespace xla {
@@ -35,7 +36,10 @@ Value EmitOperation(mlir::ImplicitLocOpBuilder& builder,
       return operands[0];
     case HloOpcode::kSelect:
       return b.Select(operands[0], operands[1], operands[2]);
+    case HloOpcode::kStochasticConvert:
+      return EmitStochasticConvert(b, instruction, operands[0], operands[1]);
     default:
+      if (IsNarrow(from)) return EmitNarrowOperation(b, instruction, operands);
       return IsFloat(from) ? EmitFloatOperation(b, instruction, operands)
                            : EmitIntegerOperation(b, instruction, operands);
   }

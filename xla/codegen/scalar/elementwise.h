@@ -24,7 +24,8 @@ namespace xla {
 // type.
 absl::Status CheckElementTypes(const HloInstruction& instruction);
 
-// pred is i1, and integers are signless.
+// pred is i1, and integers are signless. An integer under 8 bits or a float
+// under 16 is an i8, with its bits as in a Literal.
 mlir::Type ElementType(mlir::Builder& b, PrimitiveType type);
 
 // `element` counts in row-major order.

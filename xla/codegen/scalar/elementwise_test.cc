@@ -21,6 +21,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "xla/codegen/backend/backend.h"
+#include "xla/hlo/element_conversion.h"
 #include "xla/hlo/text/parser.h"
 #include "xla/hlo/text/printer.h"
 #include "xla/interpreter/interpreter.h"
@@ -33,8 +34,12 @@ namespace {
 using enum PrimitiveType;
 using ::testing::HasSubstr;
 
-constexpr PrimitiveType kTypes[] = {kPred, kS8,  kS16, kS32,  kS64, kU8, kU16,
-                                    kU32,  kU64, kF16, kBF16, kF32, kF64};
+constexpr PrimitiveType kTypes[] = {
+    kPred,       kS2,       kS4,       kS8,         kS16,           kS32,
+    kS64,        kU2,       kU4,       kU8,         kU16,           kU32,
+    kU64,        kF16,      kBF16,     kF32,        kF64,           kF4E2M1FN,
+    kF8E3M4,     kF8E4M3,   kF8E4M3FN, kF8E4M3FNUZ, kF8E4M3B11FNUZ, kF8E5M2,
+    kF8E5M2FNUZ, kF8E8M0FNU};
 constexpr int kEdges = 32;  // All pairs of these, and as many random values.
 constexpr int kCount = 2 * kEdges * kEdges;
 constexpr int kThreads = 128;
@@ -89,6 +94,12 @@ std::unique_ptr<HloModule> AllOperations(PrimitiveType type) {
         "round-nearest-afz round-nearest-even rsqrt sine sinh sqrt tan "
         "tanh");
     add(type, "atan2(x, y)");
+    add(*ParsePrimitiveType(absl::StrCat("u", BitWidth(type))),
+        "bitcast-convert(y)");
+    const std::string random = names.back();
+    for (const PrimitiveType to : {kS4, kS8, kU32, kBF16, kF8E4M3FN}) {
+      add(to, absl::StrCat("stochastic-convert(x, ", random, ")"));
+    }
     add(kPred, "is-finite(x)");
     for (const char* format : {"5, mantissa_bits=2", "8, mantissa_bits=7",
                                "2, mantissa_bits=0", "11, mantissa_bits=52"}) {
@@ -112,7 +123,7 @@ std::vector<uint64_t> EdgeValues(PrimitiveType type) {
   std::vector<uint64_t> edges;
   if (IsFloat(type)) {
     const double infinity = std::numeric_limits<double>::infinity();
-    edges = {1, EncodeFloat(type, infinity) - 1};
+    edges = {1, LowBits(EncodeFloat(type, infinity) - 1, width)};
     for (const double value :
          {0.0, 0.5, 0.625, 1.0, 2.5, 3.0, 88.0, 128.0, 256.0, 0x1p15, 0x1p31,
           0x1p63, infinity, std::numeric_limits<double>::quiet_NaN()}) {
@@ -139,10 +150,14 @@ std::vector<Literal> Inputs(PrimitiveType type) {
   for (Literal& input : inputs) {
     for (int i = kEdges * kEdges; i < kCount; ++i) {
       input.SetBits(i, random() >> (64 - BitWidth(type)));
-      if (!IsFloat(type) || i % 4 == 0) continue;
+      if (!IsFloat(type) || BitWidth(type) <= 8 || i % 4 == 0) continue;
       const auto digits = static_cast<double>(static_cast<int64_t>(random()));
       input.SetFromDouble(i, std::ldexp(digits, i % 11 - 66));  // Up to 128.
     }
+  }
+  // Every value of a type that has few.
+  for (int i = 0; BitWidth(type) <= 8 && i < 1 << BitWidth(type); ++i) {
+    inputs[0].SetBits(kCount - 1 - i, i);
   }
   return inputs;
 }
@@ -155,7 +170,7 @@ int AllowedUlps(const HloInstruction& instruction) {
       (instruction.opcode() != HloOpcode::kSqrt &&
        FindAttribute(instruction.opcode(), "result_accuracy").has_value());
   if (!approximate) return 0;
-  return BitWidth(instruction.shape().element_type()) == 16 ? 1 : 4;
+  return BitWidth(instruction.shape().element_type()) <= 16 ? 1 : 4;
 }
 
 bool Matches(const HloInstruction& instruction, uint64_t actual,
@@ -166,6 +181,10 @@ bool Matches(const HloInstruction& instruction, uint64_t actual,
   const double wanted = DecodeFloat(type, expected);
   if (std::isnan(value) || std::isnan(wanted)) {
     return std::isnan(value) && std::isnan(wanted);
+  }
+  // This type writes a NaN, whose sign is open, as a zero.
+  if (type == kF4E2M1FN && value == 0 && wanted == 0) {
+    return instruction.opcode() != HloOpcode::kConvert;
   }
   // Where e^-x overflows, the logistic function gives 0 for a denormal.
   if (instruction.opcode() == HloOpcode::kLogistic && actual == 0) {
@@ -333,15 +352,21 @@ TEST_P(ElementwiseTest, AgreesWithTheInterpreter) {
   }
 }
 
-// sm_80 lacks the bf16 arithmetic that later chips have.
+std::string CaseName(
+    const testing::TestParamInfo<ElementwiseTest::ParamType>& info) {
+  return absl::StrCat(std::get<0>(info.param), "_", std::get<1>(info.param));
+}
+
 INSTANTIATE_TEST_SUITE_P(, ElementwiseTest,
-                         testing::Combine(testing::Values("sm_80", "sm_90a",
-                                                          "gfx942"),
+                         testing::Combine(testing::Values("sm_90a", "gfx942"),
                                           testing::ValuesIn(kTypes)),
-                         [](const auto& info) {
-                           return absl::StrCat(std::get<0>(info.param), "_",
-                                               std::get<1>(info.param));
-                         });
+                         CaseName);
+// sm_80 lacks the bf16 arithmetic that later chips have.
+INSTANTIATE_TEST_SUITE_P(
+    Older, ElementwiseTest,
+    testing::Combine(testing::Values("sm_80"),
+                     testing::Values(kS64, kF16, kBF16, kF32, kF64, kF8E4M3FN)),
+    CaseName);
 
 // Text in which `computation` is called on tensors.
 std::string TensorCall(Kernels& kernels, const HloComputation& computation) {

@@ -66,11 +66,14 @@ Value Sign(ArithBuilder& b, Value x) {
 }
 
 // Rounds to nearest even. What the narrower exponent cannot hold as a normal
-// number becomes an infinity or a zero.
+// number becomes an infinity or a zero. A narrow float comes widened.
 Value ReducePrecision(ArithBuilder& b, const HloInstruction& hlo, Value x) {
-  const FloatFormat& format = FormatOf(hlo.shape().element_type());
+  const PrimitiveType type = hlo.shape().element_type();
+  const PrimitiveType wide =
+      ElementBits(x) == 64 ? PrimitiveType::kF64 : PrimitiveType::kF32;
+  const FloatFormat& format = FormatOf(BitWidth(type) < 16 ? wide : type);
   Value bits = b.Bits(x);
-  if (hlo.mantissa_bits() < format.mantissa_bits) {
+  if (hlo.mantissa_bits() < FormatOf(type).mantissa_bits) {
     const int dropped =
         format.mantissa_bits - static_cast<int>(hlo.mantissa_bits());
     const uint64_t unit = uint64_t{1} << dropped;
@@ -79,7 +82,7 @@ Value ReducePrecision(ArithBuilder& b, const HloInstruction& hlo, Value x) {
     bits = b.Add(bits, b.Add(odd, b.Int(bits, unit / 2 - 1)));
     bits = b.And(bits, b.Int(bits, ~(unit - 1)));
   }
-  if (hlo.exponent_bits() < format.exponent_bits) {
+  if (hlo.exponent_bits() < FormatOf(type).exponent_bits) {
     const auto exponent_field = [&](uint64_t value) {
       return b.Int(bits, value << format.mantissa_bits);
     };

@@ -17,6 +17,11 @@ mlir::Value EmitFloatOperation(ArithBuilder& b,
                                const HloInstruction& instruction,
                                mlir::ValueRange operands);
 
+// Rounds the size of `x` up as often as the part that would be lost says.
+mlir::Value EmitStochasticConvert(ArithBuilder& b,
+                                  const HloInstruction& instruction,
+                                  mlir::Value x, mlir::Value random);
+
 mlir::Value EmitIntegerCompare(ArithBuilder& b, ComparisonDirection direction,
                                bool is_signed, mlir::Value x, mlir::Value y);
 

@@ -244,10 +244,10 @@ absl::StatusOr<Literal> ReadArray(const LiteralProto& in, const Shape& shape) {
     return InvalidArgument("a literal cannot have the shape ", shape);
   std::string scratch;
   const std::string_view bytes = GetBytes(in, type, scratch);
-  if (std::ssize(bytes) != shape.byte_size()) {
+  if (std::ssize(bytes) != shape.WithoutLayout().byte_size()) {
     return InvalidArgument("a literal of shape ", shape, " takes ",
-                           shape.byte_size(), " bytes, but ", bytes.size(),
-                           " are given");
+                           shape.WithoutLayout().byte_size(), " bytes, but ",
+                           bytes.size(), " are given");
   }
   DimensionVector sizes(shape.dimensions().begin(), shape.dimensions().end());
   if (shape.is_dynamic() && !in.dynamic_sizes().empty()) {
@@ -345,11 +345,11 @@ absl::Status WriteLiteral(const Literal& literal, const Shape& shape,
                                      *out.add_tuple_literals()));
   }
   if (!shape.is_array()) return absl::OkStatus();
-  if (shape.byte_size() > std::numeric_limits<int32_t>::max())
+  if (shape.WithoutLayout().byte_size() > std::numeric_limits<int32_t>::max())
     return InvalidArgument("a proto cannot be over 2 GiB");
   const int64_t width = ByteWidth(shape.element_type());
   const uint8_t* const data = literal.bytes().data();
-  std::string bytes(shape.byte_size(), '\0');
+  std::string bytes(shape.WithoutLayout().byte_size(), '\0');
   ForEachElement(shape.dimensions(), shape, [&](int64_t i, int64_t stored) {
     std::memcpy(bytes.data() + stored * width, data + i * width, width);
   });

@@ -1,4 +1,4 @@
-load("//tools/build:defs.bzl", "xla_library")
+load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = ["//xla:__subpackages__"])
 
@@ -15,5 +15,16 @@ xla_library(
         "//xla/base",
         "//xla/hlo",
         "//xla/passes",
+    ],
+)
+
+xla_test(
+    name = "complex_test",
+    srcs = ["complex_math_test.cc"],
+    deps = [
+        ":complex",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
     ],
 )

@@ -9,6 +9,7 @@ namespace {
 using enum HloOpcode;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 // Real functions.
 
@@ -150,12 +151,8 @@ Complex Sqrt(Complex z) {
 // `first * second * (cos + i sin)`. The two factors are kept apart because
 // their product may overflow where the result does not.
 Complex FromPolar(Real first, Real second, Real angle) {
-  const Complex z = {
-      first * angle.Apply(kCos) * second,
-      Select(angle.Is(0), angle, first * angle.Apply(kSin) * second)};
-  const Mask no_angle = !IsFinite(angle);
-  return {Select(no_angle && (first.Is(0) || first.Is(kInfinity)), first, z.re),
-          Select(no_angle && first.Is(0), 0, z.im)};
+  return {first * angle.Apply(kCos) * second,
+          Select(angle.Is(0), angle, first * angle.Apply(kSin) * second)};
 }
 
 // Above this, e^x is near overflow.
@@ -164,7 +161,11 @@ double ExpLimit(Real x) { return x.is_f32() ? 88 : 709; }
 Complex Exp(Complex z) {
   const Mask halve = z.re > ExpLimit(z.re);
   const Real factor = Select(halve, z.re * 0.5, z.re).Apply(kExp);
-  return FromPolar(factor, Select(halve, factor, factor.Like(1)), z.im);
+  const Complex power =
+      FromPolar(factor, Select(halve, factor, factor.Like(1)), z.im);
+  return Select(IsInfinite(z.re) && !IsFinite(z.im),
+                {factor, Select(z.re < 0, CopySign(factor, z.im), power.im)},
+                power);
 }
 
 Complex Expm1(Complex z) {
@@ -187,7 +188,9 @@ Complex Power(Complex z, Complex w) {
   const Complex power =
       Exp({TimesOrZero(w.re, size) - TimesOrZero(w.im, angle),
            TimesOrZero(w.re, angle) + TimesOrZero(w.im, size)});
-  return Select(IsZero(w), Constant(z, 1), power);
+  // Infinity has no direction when it comes from zero.
+  const Real im = Select(IsZero(z) && w.re < 0, kNan, power.im);
+  return Select(IsZero(w), Constant(z, 1), {power.re, im});
 }
 
 Complex Cbrt(Complex z) {
@@ -232,7 +235,8 @@ Complex Tanh(Complex z) {
   const Complex near = {secant_squared * cosh * sinh / divisor, tan / divisor};
   const Complex far = {
       CopySign(x.Like(1), x),
-      TimesOrZero(tan / secant_squared * 4, (Abs(x) * -2).Apply(kExp))};
+      Select(IsFinite(y), tan / secant_squared * 4 * (Abs(x) * -2).Apply(kExp),
+             CopySign(y.Like(0), y))};
   const Complex tanh =
       Select(Abs(x) > (x.is_f32() ? 10 : 20) && (IsFinite(y) || IsInfinite(x)),
              far, near);

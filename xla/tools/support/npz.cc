@@ -129,9 +129,10 @@ absl::StatusOr<Literal> ReadArray(const ZipMember& member, Shape shape) {
     return InvalidArgument("its shape is [",
                            absl::StrJoin(array.dimensions, ","), "]");
   }
-  if (std::ssize(array.data) != shape.byte_size()) {
+  const int64_t size = shape.WithoutLayout().byte_size();
+  if (std::ssize(array.data) != size) {
     return InvalidArgument("it holds ", array.data.size(), " bytes, not ",
-                           shape.byte_size());
+                           size);
   }
   Literal literal(shape);
   std::ranges::copy(array.data, literal.mutable_bytes().begin());
