@@ -332,7 +332,7 @@ void Rng(Site& site) {
 // Those after the first `kept` are constants that give these attributes, or,
 // with an empty name, only repeat the result's type.
 Rule WithFixedSizes(std::string_view fixed, int64_t kept,
-                    std::vector<std::string_view> names) {
+                    const std::vector<std::string_view>& names) {
   return [=](Site& site) {
     if (!site.Expect(kept + std::ssize(names), 1)) return;
     Attr attributes = *site.attributes;

@@ -159,6 +159,7 @@ void SetCustomCallLayouts(const Site& site, HloInstruction& call) {
       result_layouts->items.size() != results.size())
     return site.Fail("it needs a layout for each operand and result");
   std::vector<Shape> operands;
+  operands.reserve(site.operands.size());
   for (size_t i = 0; i < site.operands.size(); ++i)
     operands.push_back(
         WithLayout(site, site.operands[i]->shape(), operand_layouts->items[i]));
@@ -214,6 +215,7 @@ void CustomCall(Site& site) {
   if (const Attr* called = site.Find("called_computations");
       called != nullptr && !called->items.empty()) {
     std::vector<HloComputation*> callees;
+    callees.reserve(called->items.size());
     for (const Attr& name : called->items)
       callees.push_back(site.converter.Function(name.text, site));
     if (site.ok()) call->Set(kCalledComputations, std::move(callees));

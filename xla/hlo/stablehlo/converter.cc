@@ -55,6 +55,7 @@ void CheckTypes(const Site& site, std::string_view what,
 
 std::vector<Shape> ArgumentTypes(const Region& region) {
   std::vector<Shape> types;
+  types.reserve(region.arguments.size());
   for (const Argument& argument : region.arguments)
     types.push_back(argument.type);
   return types;
@@ -305,6 +306,10 @@ void Converter::ConvertOperation(const Operation& op,
   CheckTypes(site, "result", site.results, op.result_types);
   if (!ok()) return;
   for (size_t i = 0; i < site.results.size(); ++i) {
+    // The builder's shapes do not mark dynamic dimensions.
+    if (op.result_types[i].is_dynamic() &&
+        site.results[i]->unique_id() >= first_new_id)
+      site.results[i]->set_shape(op.result_types[i]);
     SetOrigin(site.results[i], op);
     values_[op.first_result + i] = site.results[i];
   }

@@ -14,10 +14,10 @@ namespace xla::stablehlo {
 // Two numbers must not meet.
 class Term {
  public:
-  Term(HloInstruction* instruction)  // NOLINT(google-explicit-constructor)
-      : instruction_(instruction) {}
-  Term(double number)
-      : number_(number) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor): formulas mix both freely.
+  Term(HloInstruction* instruction) : instruction_(instruction) {}
+  Term(double number) : number_(number) {}
+  // NOLINTEND(google-explicit-constructor)
 
   HloInstruction* instruction() const { return instruction_; }
   PrimitiveType type() const { return instruction_->shape().element_type(); }

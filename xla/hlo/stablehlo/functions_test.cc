@@ -45,6 +45,7 @@ void ExpectValue(std::string_view name, const std::vector<double>& arguments,
   for (PrimitiveType type : {kF32, kF64}) {
     SCOPED_TRACE(absl::StrCat(name, " ", type, " at ", arguments.back()));
     std::vector<Literal> literals;
+    literals.reserve(arguments.size());
     for (double x : arguments) literals.push_back(Literal::Scalar(type, x));
     const double actual = Chlo(name, literals).GetAsDouble(0);
     const double rounded = Literal::Scalar(type, expected).GetAsDouble(0);
@@ -62,7 +63,8 @@ TEST(ChloTest, ErfcAndItsInverse) {
     ExpectValue("erfc", {x}, std::erfc(x));
   for (double x : {0.0, 0x1p-30, 0.25, -0.875, 1 - 0x1p-10, 1 - 0x1p-23}) {
     long double y = 0;
-    for (long double step = 4; step > 1e-30; step /= 2) {
+    for (int exponent = 2; exponent > -100; --exponent) {
+      const long double step = std::ldexp(1.0L, exponent);
       if (x * x < 0.5 ? std::erf(y + step) <= std::abs(x)
                       : std::erfc(y + step) >= 1 - std::abs(x))
         y += step;

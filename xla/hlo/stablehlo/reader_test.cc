@@ -47,6 +47,7 @@ std::string Result(std::string_view text,
   const auto module = Read(text);
   if (!module.ok()) return std::string(module.status().message());
   std::vector<Literal> literals;
+  literals.reserve(arguments.size());
   for (std::string_view argument : arguments)
     literals.push_back(*ParseLiteral(argument));
   const auto result = Evaluate(**module, literals);
@@ -202,12 +203,13 @@ TEST(StableHloTest, KeepsLayoutsAndDonation) {
 }
 
 TEST(StableHloTest, KeepsBounds) {
-  const auto module = ParseStableHloModule(R"(
+  const auto module = Read(R"(
     !bounded = tensor<?x3xf32, #stablehlo.bounds<4, ?>>
     func.func @main(%a: tensor<4x3xf32>, %n: tensor<i32>) -> !bounded {
       %b = stablehlo.set_dimension_size %a, %n, dim = 0
           : (tensor<4x3xf32>, tensor<i32>) -> !bounded
-      return %b : !bounded
+      %c = chlo.erfc %b : !bounded -> !bounded
+      return %c : !bounded
     })");
   ASSERT_TRUE(module.ok()) << module.status();
   EXPECT_EQ((*module)->entry()->root()->shape().ToString(), "f32[<=4,3]");

@@ -75,6 +75,7 @@ void CopyAttribute(const Site& site, const Source& source,
       break;
     case AttributeSyntax::kEnums: {
       std::vector<int64_t> values;
+      values.reserve(attr->items.size());
       for (const Attr& item : attr->items)
         values.push_back(Enumerator(site, source, item));
       if (absl::c_any_of(values, [](int64_t value) { return value != 0; }))

@@ -97,14 +97,14 @@ Term LgammaOfPositive(Term x) {
   const Term inverse = 1.0 / x;
   const Term large = (x - 0.5) * (log - 1.0) + (std::log(2 * kPi) - 1) / 2 +
                      inverse * Polynomial(inverse * inverse, series);
-  return Select(x < double{kStirlingFrom}, small, large);
+  return Select(x < kStirlingFrom, small, large);
 }
 
 // Adds the first terms, and takes the rest by the Euler-Maclaurin formula.
 Term ZetaOfPositive(Term s, Term q) {
   constexpr int kDirectTerms = 10;
   const Term minus_s = -s;
-  const Term a = q + double{kDirectTerms};
+  const Term a = q + kDirectTerms;
   const Term inverse_square = 1.0 / (a * a);
   const int count = ByPrecision(s, 6, 12);
   Term series = kBernoulli[count - 1];
@@ -117,7 +117,7 @@ Term ZetaOfPositive(Term s, Term q) {
   Term sum = Select(
       Equal(power, 0.0), 0.0,
       power * (1.0 / (s - 1.0) + 0.5 / a + 0.5 * s * inverse_square * series));
-  for (double k = kDirectTerms - 1; k >= 0; --k)
+  for (int k = kDirectTerms - 1; k >= 0; --k)
     sum = sum + Apply(kPower, q + k, minus_s);
   return sum;
 }
@@ -185,13 +185,13 @@ Term Digamma(Term x) {
   const Term is_reflected = x <= 0.0;
   const Term start = Select(is_reflected, 1.0 - x, x);
   const int steps = ByPrecision(x, 4, 10);
-  const Term y = start + static_cast<double>(steps);
+  const Term y = start + steps;
   std::vector<double> series = {0};
   for (int k = 1; k <= ByPrecision(x, 4, 8); ++k)
     series.push_back(kBernoulli[k - 1] / (2 * k));
   const Term inverse = 1.0 / y;
   Term sum = Log(y) - (0.5 * inverse + Polynomial(inverse * inverse, series));
-  for (double k = steps - 1; k >= 0; --k) sum = sum - 1.0 / (start + k);
+  for (int k = steps - 1; k >= 0; --k) sum = sum - 1.0 / (start + k);
   // The reflection formula (5.5.4).
   const Term reflected =
       Select(IsWhole(x), kNan, sum - kPi / Apply(kTan, ReducedAngle(x)));
