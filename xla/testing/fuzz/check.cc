@@ -77,11 +77,7 @@ absl::Status Check(const Program& program, absl::Span<const Trial> trials) {
   XLA_ASSIGN_OR_RETURN(const Literal expected,
                        Evaluate(*program.module, program.arguments));
   for (const Trial& trial : trials) {
-    const absl::Status status = RunTrial(program, trial, expected);
-    if (status.message().find("is not supported on GPUs yet") ==
-        std::string::npos) {
-      XLA_RETURN_IF_ERROR(status);
-    }
+    XLA_RETURN_IF_ERROR(RunTrial(program, trial, expected));
   }
   return absl::OkStatus();
 }

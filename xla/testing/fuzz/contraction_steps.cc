@@ -52,9 +52,12 @@ Hlo Finish(Scope& scope, Hlo product, int64_t terms) {
   } else if (product->opcode() == kDot && TypeOf(product->operand(0)) == kF32 &&
              scope.random().OneIn(4)) {
     const auto names = InfoOf(Attribute::kDotAlgorithm).values;
-    const auto name = std::ranges::find(names, scope.random().OneOf<std::string_view>(
-        {"dot_bf16_bf16_f32", "dot_bf16_bf16_f32_x3", "dot_bf16_bf16_f32_x6",
-         "dot_f16_f16_f32", "dot_tf32_tf32_f32", "dot_tf32_tf32_f32_x3", "dot_f32_f32_f32"}));
+    const auto name = std::ranges::find(
+        names,
+        scope.random().OneOf<std::string_view>(
+            {"dot_bf16_bf16_f32", "dot_bf16_bf16_f32_x3",
+             "dot_bf16_bf16_f32_x6", "dot_f16_f16_f32", "dot_tf32_tf32_f32",
+             "dot_tf32_tf32_f32_x3", "dot_f32_f32_f32"}));
     product->Set(Attribute::kDotAlgorithm, int64_t{name - names.begin()});
   }
   scope.WithBound(WithInferredShape(product),

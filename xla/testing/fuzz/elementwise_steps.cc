@@ -125,7 +125,17 @@ Hlo Select(Scope& scope, Hlo x) {
 }
 
 Hlo Convert(Scope& scope, Hlo x) {
-  return scope.Convert(x, scope.random().Type());
+  Random& random = scope.random();
+  if ((TypeOf(x) == kF32 || TypeOf(x) == PrimitiveType::kF16) &&
+      random.OneIn(8)) {
+    const Shape bits = x->shape().WithType(
+        TypeOf(x) == kF32 ? PrimitiveType::kU32 : PrimitiveType::kU16);
+    return scope.computation()->AddInstruction(
+        kStochasticConvert,
+        x->shape().WithType(random.OneOf({kS32, PrimitiveType::kS8})),
+        {x, scope.Operand(bits)});
+  }
+  return scope.Convert(x, random.Type());
 }
 
 Hlo BitcastConvert(Scope& scope, Hlo x) {

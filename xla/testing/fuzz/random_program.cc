@@ -4,6 +4,7 @@
 #include <iterator>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "xla/passes/passes.h"
 #include "xla/testing/fuzz/buffer_program.h"
 #include "xla/testing/fuzz/steps.h"
@@ -25,7 +26,8 @@ constexpr WeightedStep kSteps[] = {
     {Broadcast, 28},
     {Reshape, 48},
     {Transpose, 40},
-    {Reverse, 16}, {Bitcast, 6},
+    {Reverse, 16},
+    {Bitcast, 6},
     {Slice, 28},
     {Pad, 28},
     {Concatenate, 24},
@@ -87,7 +89,9 @@ Hlo Start(Scope& scope) {
   if (random.is_exact() && random.OneIn(100)) {
     // Rows so long that reductions, scans and sorts are split.
     Ints sizes = {random.Between(4000, 50'000)};
-    if (random.OneIn(2)) sizes.insert(sizes.begin() + random.Below(2), random.Size(100'000 / sizes[0]));
+    if (random.OneIn(2))
+      sizes.insert(sizes.begin() + random.Below(2),
+                   random.Size(100'000 / sizes[0]));
     return MakeCopy(scope.Input(Shape(random.Type(), sizes)));
   }
   const int64_t most =
@@ -112,7 +116,13 @@ std::vector<Hlo> ChooseResults(Scope& scope) {
 void ChooseLayouts(Random& random, HloModule& module) {
   ProgramShape signature = module.entry_computation_layout();
   const auto shuffle = [&](Shape& array) {
-    if (random.OneIn(2)) array.set_layout(random.AnyLayout(array.rank()));
+    if (random.OneIn(2)) return;
+    Layout layout = random.AnyLayout(array.rank());
+    const int bits = BitWidth(array.element_type());
+    if ((bits == 2 || bits == 4) && random.OneIn(2)) {
+      layout.details = absl::StrCat("E(", bits, ")");
+    }
+    array.set_layout(layout);
   };
   for (Shape& parameter : signature.parameters) shuffle(parameter);
   signature.result.ForEachLeaf([&](const Shape&, const ShapeIndex& index) {
@@ -156,7 +166,9 @@ void Grow(Scope& scope, int64_t count) {
     const Hlo x =
         random.OneIn(6) ? pool[random.Below(std::ssize(pool))] : pool.back();
     const Hlo result = TakeStep(scope, x);
-    if (result == nullptr || !IsModest(result->shape(), std::max(kMostElements, CountOf(x)))) continue;
+    if (result == nullptr ||
+        !IsModest(result->shape(), std::max(kMostElements, CountOf(x))))
+      continue;
     scope.Offer(result);
     --count;
   }
@@ -188,9 +200,10 @@ Program RandomProgram(uint64_t seed, Style style) {
   const Hlo start = Start(scope);
   scope.Offer(start);
   // What starts large stays short.
-  Grow(scope, start->operands().empty()
-                  ? random.OneOf({1, 2, 3, 3, 4, 5, 6, 10})
-                  : random.Between(start->opcode() == HloOpcode::kCopy ? 1 : 0, 2));
+  Grow(scope,
+       start->operands().empty()
+           ? random.OneOf({1, 2, 3, 3, 4, 5, 6, 10})
+           : random.Between(start->opcode() == HloOpcode::kCopy ? 1 : 0, 2));
   const std::vector<Hlo> results = ChooseResults(scope);
   entry->set_root(results.size() == 1 ? results[0] : MakeTuple(entry, results));
   program.Prune();
