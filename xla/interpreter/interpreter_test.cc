@@ -568,6 +568,10 @@ TEST(InterpreterTest, StochasticConvert) {
 TEST(InterpreterTest, NarrowElementsPackFromTheLowBits) {
   EXPECT_EQ(Value("s4[2] bitcast-convert(u8[] constant(47))"), "{-1, 2}");
   EXPECT_EQ(Value("u8[] bitcast-convert(u2[4] constant({1, 0, 2, 3}))"), "225");
+  EXPECT_EQ(Value("u8[2] bitcast(u4[3]{0:E(4)} constant({1, 2, 3}))"),
+            "{33, 3}");
+  EXPECT_EQ(Value("u4[3]{0:E(4)} bitcast(u8[2] constant({33, 243}))"),
+            "{1, 2, 3}");
 }
 
 TEST(InterpreterTest, AsynchronousAndSingleDeviceOperations) {

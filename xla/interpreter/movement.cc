@@ -74,6 +74,27 @@ void ForEachStart(
   });
 }
 
+// The same bits under another shape, with no gaps between narrow elements.
+Literal Repacked(const Literal& operand, const Shape& shape) {
+  const auto width = [](PrimitiveType type) {
+    return type == PrimitiveType::kPred ? 8 : BitWidth(type);
+  };
+  const int from = width(operand.element_type());
+  const int to = width(shape.element_type());
+  if (from == to || std::min(from, to) >= 8) return operand.Reinterpret(shape);
+  // The first of the narrow elements is the lowest part of the wide one.
+  Literal result(shape);
+  const int narrow = std::min(from, to);
+  const int64_t bits =
+      std::min(operand.element_count() * from, result.element_count() * to);
+  for (int64_t bit = 0; bit < bits; bit += narrow) {
+    const uint64_t part =
+        LowBits(operand.GetBits(bit / from) >> bit % from, narrow);
+    result.SetBits(bit / to, result.GetBits(bit / to) | part << bit % to);
+  }
+  return result;
+}
+
 }  // namespace
 
 Literal Bitcast(const HloInstruction& instruction, const Literal& operand) {
@@ -82,25 +103,13 @@ Literal Bitcast(const HloInstruction& instruction, const Literal& operand) {
       Transposed(operand, MajorToMinor(instruction.operand(0)->shape()));
   const DimensionVector order = MajorToMinor(shape);
   return Untransposed(
-      in_memory.Reinterpret(Shape(shape.element_type(), SizesOf(shape, order))),
+      Repacked(in_memory, Shape(shape.element_type(), SizesOf(shape, order))),
       order);
 }
 
 Literal BitcastConvert(const HloInstruction& instruction,
                        const Literal& operand) {
-  const int from = BitWidth(operand.element_type());
-  const int to = BitWidth(instruction.shape().element_type());
-  if (from == to || std::min(from, to) >= 8)
-    return operand.Reinterpret(instruction.shape());
-  // The first of the narrow elements is the lowest part of the wide one.
-  Literal result(instruction.shape());
-  const int narrow = std::min(from, to);
-  for (int64_t bit = 0; bit < result.element_count() * to; bit += narrow) {
-    const uint64_t part =
-        LowBits(operand.GetBits(bit / from) >> bit % from, narrow);
-    result.SetBits(bit / to, result.GetBits(bit / to) | part << bit % to);
-  }
-  return result;
+  return Repacked(operand, instruction.shape());
 }
 
 Literal Broadcast(const HloInstruction& instruction, const Literal& operand) {

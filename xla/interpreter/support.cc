@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "xla/base/math.h"
 #include "xla/base/status.h"
 #include "xla/hlo/computation.h"
 #include "xla/hlo/module.h"
@@ -30,18 +31,20 @@ bool TalksToOthers(HloOpcode opcode) {
           opcode != HloOpcode::kRngGetAndUpdateState);
 }
 
-// A literal gives each element whole bytes, and has no tiles.
+// Tiles, and the bits between narrow elements that are not packed, are unknown.
 absl::Status CheckBitcast(const HloInstruction& instruction) {
   const Shape& from = instruction.operand(0)->shape();
   const Shape& to = instruction.shape();
   for (const Shape* shape : {&from, &to}) {
-    const bool is_packed =
+    const int bits = BitWidth(shape->element_type());
+    const bool has_gaps =
         BitWidth(from.element_type()) != BitWidth(to.element_type()) &&
-        BitWidth(shape->element_type()) < 8 &&
+        bits < 8 &&
+        shape->byte_size() > CeilDiv(shape->element_count(), 8 / bits) &&
         shape->element_type() != PrimitiveType::kPred;
     const bool is_tiled = shape->has_layout() && shape->layout()->details.find(
                                                      "T(") != std::string::npos;
-    if (is_packed || is_tiled)
+    if (has_gaps || is_tiled)
       return Unimplemented("the interpreter does not yet support the bytes of ",
                            shape->ToString(/*with_layout=*/true));
   }
