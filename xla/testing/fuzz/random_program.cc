@@ -176,16 +176,17 @@ void Grow(Scope& scope, int64_t count) {
 
 void Program::Prune() {
   EliminateDeadCode(*module);
-  const ModuleHeader& header = module->header();
-  if (header.entry_computation_layout || !header.input_output_alias.empty()) {
-    return;
-  }
+  ModuleHeader& header = module->mutable_header();
+  if (!header.input_output_alias.empty()) return;
   HloComputation* entry = module->entry();
   for (int64_t i = entry->parameter_count() - 1; i >= 0; --i) {
     const Hlo parameter = entry->parameter(i);
     if (parameter->user_count() > 0 || parameter->is_root()) continue;
     entry->RemoveInstruction(parameter);
     arguments.erase(arguments.begin() + i);
+    if (auto& layouts = header.entry_computation_layout) {
+      layouts->parameters.erase(layouts->parameters.begin() + i);
+    }
   }
 }
 

@@ -14,8 +14,8 @@ namespace xla::fuzz {
 
 struct Program {
   Program Clone() const { return {module->Clone(), arguments}; }
-  // Removes all that the result does not need, and parameters too unless the
-  // module's header counts on them.
+  // Removes all that the result does not need, and parameters too unless
+  // some are donated.
   void Prune();
 
   std::unique_ptr<HloModule> module;

@@ -1,9 +1,11 @@
 #include "xla/testing/fuzz/shrink.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "xla/hlo/builder.h"
 #include "xla/interpreter/interpreter.h"
 #include "xla/passes/rewrite.h"
 
@@ -40,42 +42,56 @@ bool IsApproximate(const HloInstruction* hlo) {
   }
 }
 
-void ClearHeader(Program& program) {
-  program.module->mutable_header() = {.name = program.module->name()};
+// Drops donation. What was a result before keeps its layout.
+void SetResults(HloModule& module,
+                const std::vector<HloInstruction*>& results) {
+  HloComputation* entry = module.entry();
+  const HloInstruction* old = entry->root();
+  entry->set_root(results.size() == 1 ? results[0] : MakeTuple(entry, results));
+  ModuleHeader& header = module.mutable_header();
+  header.input_output_alias.clear();
+  if (!header.entry_computation_layout) return;
+  Shape& declared = header.entry_computation_layout->result;
+  std::vector<Shape> shapes;
+  for (const HloInstruction* result : results) {
+    const auto found = std::ranges::find(old->operands(), result);
+    const bool was_result =
+        old->opcode() == kTuple && found != old->operands().end();
+    shapes.push_back(
+        was_result ? declared.tuple_shapes(found - old->operands().begin())
+                   : result->shape());
+  }
+  declared = shapes.size() == 1 ? shapes[0] : Shape::Tuple(shapes);
 }
 
 // An edit changes a program at one instruction, and says whether it could.
 using Edit = bool (*)(Program&, HloInstruction*);
 
-bool DropHeader(Program& program, HloInstruction* hlo) {
-  const ModuleHeader header = program.module->header();
-  ClearHeader(program);
-  return hlo->is_root() && (header.entry_computation_layout ||
-                            !header.input_output_alias.empty());
+bool DropDonation(Program& program, HloInstruction* hlo) {
+  auto& aliases = program.module->mutable_header().input_output_alias;
+  return hlo->is_root() && !std::exchange(aliases, {}).empty();
+}
+
+bool DropLayouts(Program& program, HloInstruction* hlo) {
+  auto& layouts = program.module->mutable_header().entry_computation_layout;
+  return hlo->is_root() && std::exchange(layouts, std::nullopt).has_value();
 }
 
 bool MakeRoot(Program& program, HloInstruction* hlo) {
   if (hlo->is_root() || hlo->operands().empty() || IsApproximate(hlo)) {
     return false;
   }
-  ClearHeader(program);
-  hlo->parent()->set_root(hlo);
+  SetResults(*program.module, {hlo});
   return true;
 }
 
 bool DropResult(Program& program, HloInstruction* hlo) {
-  HloInstruction* root = hlo->parent()->root();
-  if (root->opcode() != kTuple || root->operand_count() < 3) return false;
+  const HloInstruction* root = hlo->parent()->root();
+  if (root->opcode() != kTuple) return false;
   std::vector<HloInstruction*> results(root->operands().begin(),
                                        root->operands().end());
   if (std::erase(results, hlo) == 0 || results.empty()) return false;
-  std::vector<Shape> shapes;
-  shapes.reserve(results.size());
-  for (const HloInstruction* result : results)
-    shapes.push_back(result->shape());
-  ClearHeader(program);
-  root->set_operands(results);
-  root->set_shape(Shape::Tuple(shapes));
+  SetResults(*program.module, results);
   return true;
 }
 
@@ -137,8 +153,8 @@ Program Shrink(Program program, absl::FunctionRef<bool(const Program&)> fails) {
   };
   for (bool shrank = true; shrank;) {
     shrank = apply(MakeRoot, /*from_last=*/false);
-    for (const Edit edit :
-         {DropHeader, DropResult, MakeParameter, Open<0>, Open<1>, Open<2>}) {
+    for (const Edit edit : {DropDonation, DropLayouts, DropResult,
+                            MakeParameter, Open<0>, Open<1>, Open<2>}) {
       shrank |= apply(edit, /*from_last=*/true);
     }
   }
