@@ -48,23 +48,29 @@ bool ContinuesAsync(const HloInstruction& instruction) {
          instruction.opcode() == HloOpcode::kAsyncDone;
 }
 
-// A proto's names may hold anything, and repeat. Text's may not.
+// Makes names unique, and fit for HLO text. A repeated one gets the lowest free
+// suffix, as it does in XLA.
 class Names {
  public:
-  std::string Take(std::string base) {
-    for (char& c : base) {
+  std::string Take(std::string name) {
+    for (char& c : name) {
       if (!absl::ascii_isalnum(c) && c != '.' && c != '-') c = '_';
     }
-    if (!absl::ascii_isalpha(base[0]) && base[0] != '_') base.insert(0, "_");
-    std::string name = base;
-    while (!taken_.insert(name).second)
-      name = absl::StrCat(base, ".", ++suffix_);
+    if (!absl::ascii_isalpha(name[0]) && name[0] != '_') name.insert(0, "_");
+    if (taken_.insert(name).second) return name;
+    const size_t dot = name.find_last_not_of("0123456789");
+    const std::string stem = name[dot] == '.' ? name.substr(0, dot) : name;
+    int64_t& suffix =
+        next_suffixes_.emplace(stem, taken_.contains(stem)).first->second;
+    do {
+      name = absl::StrCat(stem, ".", suffix++);
+    } while (!taken_.insert(name).second);
     return name;
   }
 
  private:
   absl::flat_hash_set<std::string> taken_;
-  int64_t suffix_ = 0;
+  absl::flat_hash_map<std::string, int64_t> next_suffixes_;
 };
 
 // As in XLA, everything is defined before its use, so there can be no cycle.
@@ -250,12 +256,11 @@ class Reader {
 };
 
 absl::Status WriteSignature(const ProgramShape& signature,
-                            const HloComputation& computation,
                             ProgramShapeProto& out) {
   for (const Shape& shape : signature.parameters)
     XLA_RETURN_IF_ERROR(WriteShape(shape, *out.add_parameters()));
-  for (const HloInstruction* parameter : computation.parameters())
-    out.add_parameter_names(parameter->name());
+  for (size_t i = 0; i < signature.parameters.size(); ++i)
+    out.add_parameter_names(absl::StrCat("p", i));
   return WriteShape(signature.result, *out.mutable_result());
 }
 
@@ -270,7 +275,8 @@ void ScanDonors(Scanner& scanner, HloBufferDonorProto& out) {
   });
 }
 
-// Ids are unique in the module, which both old and new readers accept.
+// XLA wants names to be unique in the module, and older versions want that of
+// ids too.
 class Writer {
  public:
   explicit Writer(const HloModule& module)
@@ -300,7 +306,6 @@ class Writer {
     out.set_entry_computation_name(module_.entry()->name());
     out.set_entry_computation_id(computation_ids_[module_.entry()]);
     XLA_RETURN_IF_ERROR(WriteSignature(module_.entry_computation_layout(),
-                                       *module_.entry(),
                                        *out.mutable_host_program_shape()));
     for (const OutputAlias& alias : header.input_output_alias) {
       auto& entry = *out.mutable_input_output_alias()->add_entries();
@@ -342,12 +347,12 @@ class Writer {
     ProgramShape signature = {{}, computation.root()->shape()};
     for (const HloInstruction* parameter : computation.parameters())
       signature.parameters.push_back(parameter->shape());
-    return WriteSignature(signature, computation, *out.mutable_program_shape());
+    return WriteSignature(signature, *out.mutable_program_shape());
   }
 
   absl::Status WriteInstruction(const HloInstruction& instruction,
                                 HloInstructionProto& out) {
-    out.set_name(instruction.name());
+    out.set_name(names_.Take(instruction.name()));
     out.set_opcode(HloOpcodeName(instruction.opcode()));
     out.set_id(instruction_ids_[instruction.unique_id()] = ++last_id_);
     XLA_RETURN_IF_ERROR(WriteShape(instruction.shape(), *out.mutable_shape()));
@@ -376,6 +381,7 @@ class Writer {
   const HloModule& module_;
   std::vector<int64_t> instruction_ids_;
   int64_t last_id_ = 0;
+  Names names_;
   absl::flat_hash_map<const HloComputation*, int64_t> computation_ids_;
   absl::flat_hash_set<int64_t> fused_;
 };

@@ -208,6 +208,13 @@ TEST(ProtoTest, NamesWhatIsMalformed) {
   }
 }
 
+TEST(ProtoTest, WrittenNamesAreUniqueInTheModule) {
+  const Snapshot original =
+      Parsed("f { p = f32[] parameter(0) } e { p = f32[] parameter(0) }");
+  const Snapshot read = Read(WriteProto(original, {}).value()).value();
+  EXPECT_EQ(read.module->entry()->root()->name(), "p.1");
+}
+
 TEST(ProtoTest, NamesAnAnnotationThatCannotBeWritten) {
   EXPECT_THAT(WriteProto(Parsed("a = f32[] constant(1), sharding={odd}"), {})
                   .status()
