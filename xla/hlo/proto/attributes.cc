@@ -455,6 +455,8 @@ void Normalize(const HloInstructionProto& in, HloInstruction& instruction) {
   for (Attribute count : {kFeatureGroupCount, kBatchGroupCount}) {
     if (instruction.GetInt(count) == 0) instruction.Clear(count);
   }
+  // Files from before a topk had this attribute seem to say false.
+  if (instruction.opcode() == HloOpcode::kTopK) instruction.Clear(kIsStable);
   if (instruction.GetString(kAsyncExecutionThread) == kMainThread)
     instruction.Clear(kAsyncExecutionThread);
   if (instruction.opcode() == HloOpcode::kCopyStart &&

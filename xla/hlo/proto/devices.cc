@@ -311,14 +311,15 @@ void ScanSharding(Scanner& scanner, OpSharding& out) {
   });
 }
 
+// What text calls the entry, a proto calls the exit.
 absl::StatusOr<std::string> PrintDomain(const HloInstructionProto& in) {
   std::string entry = "{}";
   std::string exit = "{}";
-  if (in.has_domain_entry_sharding()) {
-    XLA_ASSIGN_OR_RETURN(entry, PrintSharding(in.domain_entry_sharding()));
-  }
   if (in.has_domain_exit_sharding()) {
-    XLA_ASSIGN_OR_RETURN(exit, PrintSharding(in.domain_exit_sharding()));
+    XLA_ASSIGN_OR_RETURN(entry, PrintSharding(in.domain_exit_sharding()));
+  }
+  if (in.has_domain_entry_sharding()) {
+    XLA_ASSIGN_OR_RETURN(exit, PrintSharding(in.domain_entry_sharding()));
   }
   return absl::StrCat("{kind=\"sharding\", entry=", entry, ", exit=", exit,
                       "}");
@@ -327,9 +328,9 @@ absl::StatusOr<std::string> PrintDomain(const HloInstructionProto& in) {
 void ScanDomain(Scanner& scanner, HloInstructionProto& out) {
   scanner.ReadList('{', '}', [&] {
     if (scanner.Accept("entry="))
-      return ScanSharding(scanner, *out.mutable_domain_entry_sharding());
-    if (scanner.Accept("exit="))
       return ScanSharding(scanner, *out.mutable_domain_exit_sharding());
+    if (scanner.Accept("exit="))
+      return ScanSharding(scanner, *out.mutable_domain_entry_sharding());
     scanner.Expect("kind=\"sharding\"");
   });
 }
