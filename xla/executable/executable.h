@@ -78,6 +78,10 @@ struct EntryArray {
 // Tuples are flattened depth first, and tokens are left out. Each parameter
 // has a kParameter allocation to itself. Each result has a kOutput allocation
 // to itself, or else aliases a parameter by naming that parameter's allocation.
+//
+// An array with dynamic dimensions lies in memory at its bounds, and is
+// followed in its list by an s32[] for each of them, which holds the run-time
+// size.
 struct Signature {
   std::vector<EntryArray> parameters;
   std::vector<EntryArray> results;

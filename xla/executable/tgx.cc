@@ -125,6 +125,9 @@ class RecordWriter {
     if (shape.byte_size() < shape.element_count()) {
       stored.element_bits = BitWidth(shape.element_type());
     }
+    for (int64_t i = 0; i < shape.rank(); ++i) {
+      if (shape.is_dynamic_dimension(i)) stored.dynamic_dimensions.push_back(i);
+    }
     Put(tag, stored);
   }
 
@@ -232,6 +235,11 @@ class RecordReader {
       layout.details = absl::StrCat("E(", stored.element_bits, ")");
     }
     shape.set_layout(std::move(layout));
+    for (int64_t i : stored.dynamic_dimensions) {
+      if (i < 0 || i >= shape.rank())
+        return Fail("an array lacks a dimension that is said to be dynamic");
+      shape.set_dynamic_dimension(i);
+    }
   }
 
   ReadState& state_;

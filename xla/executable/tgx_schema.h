@@ -31,12 +31,14 @@ struct ArrayShape {
   std::vector<int64_t> dimensions;
   std::vector<int64_t> minor_to_major;
   int element_bits = 0;  // If several share a byte.
+  std::vector<int64_t> dynamic_dimensions = {};
 };
 void Fields(auto& io, ArrayShape& shape) {
   io(1, shape.type);
   io(2, shape.dimensions);
   io(3, shape.minor_to_major);
   io(4, shape.element_bits);
+  io(5, shape.dynamic_dimensions);
 }
 
 void Fields(auto& io, Executable& executable) {

@@ -23,13 +23,27 @@ bool IsIndex(int64_t index, const auto& list) {
   return index >= 0 && index < std::ssize(list);
 }
 
-bool IsStaticArray(const Shape& shape) {
+bool IsBoundedArray(const Shape& shape) {
   const auto negative = [](int64_t size) { return size < 0; };
   const DimensionVector order = shape.minor_to_major();
-  return shape.is_array() && !shape.is_dynamic() &&
+  return shape.is_array() &&
          std::ranges::none_of(shape.dimensions(), negative) &&
          HasRepresentableSize(shape) && std::ssize(order) == shape.rank() &&
          IsPermutation(order);
+}
+
+absl::Status CheckSizesFollow(const std::vector<EntryArray>& arrays) {
+  for (size_t next = 0; next < arrays.size();) {
+    const Shape& shape = arrays[next++].shape;
+    for (int64_t i = 0; i < shape.rank(); ++i) {
+      if (shape.is_dynamic_dimension(i) &&
+          (next == arrays.size() ||
+           arrays[next++].shape != Shape::Scalar(PrimitiveType::kS32))) {
+        return InvalidArgument(shape, " is not followed by its sizes");
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 class Validator {
@@ -45,6 +59,8 @@ class Validator {
                                   &Validator::CheckParameter));
     XLA_RETURN_IF_ERROR(
         CheckEach("result", signature.results, &Validator::CheckResult));
+    XLA_RETURN_IF_ERROR(CheckSizesFollow(signature.parameters));
+    XLA_RETURN_IF_ERROR(CheckSizesFollow(signature.results));
     XLA_RETURN_IF_ERROR(CheckEach("allocation", executable_.allocations,
                                   &Validator::CheckAllocation));
     XLA_RETURN_IF_ERROR(
@@ -66,8 +82,8 @@ class Validator {
   }
 
   absl::Status CheckArray(const EntryArray& array, std::vector<bool>& taken) {
-    if (!IsStaticArray(array.shape)) {
-      return InvalidArgument("its shape is not that of a static array");
+    if (!IsBoundedArray(array.shape)) {
+      return InvalidArgument("its shape is not that of a bounded array");
     }
     if (!IsIndex(array.allocation, taken) || taken[array.allocation]) {
       return InvalidArgument("allocation ", array.allocation,

@@ -33,6 +33,7 @@ xla_library(
         "//xla/executable",
         "//xla/hlo",
         "//xla/passes",
+        "//xla/passes/dynamic",
     ],
 )
 
@@ -49,6 +50,7 @@ xla_library(
         "//xla/hlo",
         "//xla/passes",
         "//xla/passes/complex",
+        "//xla/passes/dynamic",
         "//xla/passes/expanders",
         "//xla/target",
     ],

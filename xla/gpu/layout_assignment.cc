@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "xla/base/status.h"
 #include "xla/hlo/builder.h"
+#include "xla/passes/dynamic/dynamic_padder.h"
 #include "xla/passes/rewrite.h"
 
 namespace xla {
@@ -199,8 +200,11 @@ void AdaptResult(HloComputation* entry, const Shape& shape) {
 }  // namespace
 
 absl::Status AssignLayouts(HloModule& module) {
-  const ProgramShape layouts = module.entry_computation_layout();
+  ProgramShape layouts = module.entry_computation_layout();
   module.set_entry_computation_layout(layouts);
+  // Only the signature still says which dimensions were dynamic.
+  for (Shape& shape : layouts.parameters) shape = AtBounds(shape);
+  layouts.result = AtBounds(layouts.result);
   module.set_is_scheduled(false);
   for (HloComputation* computation : module.computations()) {
     // Users first, so that a bitcast still finds its operand's layout.

@@ -15,6 +15,7 @@
 #include "xla/gpu/thunk_emitter.h"
 #include "xla/gpu/type_expansion.h"
 #include "xla/passes/complex/complex_expander.h"
+#include "xla/passes/dynamic/dynamic_padder.h"
 #include "xla/passes/expanders/expanders.h"
 #include "xla/passes/passes.h"
 
@@ -59,6 +60,8 @@ void AddKernels(CompiledKernels compiled, Executable& executable) {
 
 std::vector<HloPass> AllPasses(const DeviceDescription& device) {
   std::vector<HloPass> passes = {
+      {"dynamic_padder", "pads dynamic dimensions to their bounds",
+       PadDynamicShapes},
       {"layout-assignment", "makes every array row-major",
        [](HloModule& module) {
          return ChangedUnlessFailed(AssignLayouts(module));
@@ -93,7 +96,8 @@ absl::Status OptimizeModule(HloModule& module,
                             const DeviceDescription& device) {
   return RunNamed(
       {
-          // First, so that no other pass meets a layout that matters.
+          "dynamic_padder",
+          // Early, so that no later pass meets a layout that matters.
           "layout-assignment",
           "sharding-remover",
           "control-dep-remover",

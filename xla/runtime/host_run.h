@@ -19,8 +19,12 @@ struct StagedBuffers {
   std::vector<DeviceBuffer> memory;
 };
 
-// Allocates, and uploads one array for each of the signature's parameters, in
-// its entry layout. A result that aliases a parameter gets that one's buffer.
+// Here an array with dynamic dimensions has its run-time size, so the sizes
+// that follow it in the signature are neither arguments nor results.
+std::vector<Shape> ArgumentShapes(const Signature& signature);
+
+// Allocates, and uploads one array for each of ArgumentShapes, in its entry
+// layout. A result that aliases a parameter gets that one's buffer.
 absl::StatusOr<StagedBuffers> StageArguments(
     const LoadedExecutable& loaded, Stream* stream,
     absl::Span<const Literal> arguments);

@@ -1,8 +1,11 @@
 #include "xla/runtime/relayout.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
+#include "absl/algorithm/container.h"
+#include "xla/base/math.h"
 #include "xla/hlo/element_conversion.h"
 
 namespace xla {
@@ -76,6 +79,44 @@ Literal ToPhysicalOrder(const Literal& logical, const Shape& shape) {
 Literal ToLogicalOrder(const Literal& physical, const Shape& shape) {
   return Reorder(IsPacked(shape) ? Unpack(physical) : physical, shape,
                  /*to_physical=*/false);
+}
+
+bool FitsBounds(const Shape& value, const Shape& bounds) {
+  if (value.element_type() != bounds.element_type() ||
+      value.rank() != bounds.rank())
+    return false;
+  for (int64_t i = 0; i < value.rank(); ++i) {
+    const int64_t size = value.dimensions(i);
+    const int64_t bound = bounds.dimensions(i);
+    if (size > bound || size < (bounds.is_dynamic_dimension(i) ? 0 : bound))
+      return false;
+  }
+  return absl::c_equal(value.tuple_shapes(), bounds.tuple_shapes(), FitsBounds);
+}
+
+Literal Resize(const Literal& array, absl::Span<const int64_t> sizes) {
+  const Shape& from = array.shape();
+  const Shape to(from.element_type(), sizes);
+  if (from.dimensions() == sizes) return array.Reinterpret(to);
+  DimensionVector common(sizes.size());
+  for (int64_t d = 0; d < to.rank(); ++d)
+    common[d] = std::min(sizes[d], from.dimensions(d));
+
+  Literal result(to);
+  const int64_t width = ByteWidth(to.element_type());
+  uint8_t* const out = result.mutable_bytes().data();
+  for (int64_t i = 0, count = Product(common); i < count; i += common.back()) {
+    int64_t source = 0;
+    int64_t destination = 0;
+    for (int64_t d = 0, rest = count; d < to.rank(); ++d) {
+      rest /= common[d];
+      source = source * from.dimensions(d) + i / rest % common[d];
+      destination = destination * sizes[d] + i / rest % common[d];
+    }
+    std::memcpy(out + destination * width,
+                array.bytes().data() + source * width, common.back() * width);
+  }
+  return result;
 }
 
 }  // namespace xla

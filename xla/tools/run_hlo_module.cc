@@ -19,6 +19,7 @@
 #include "xla/runtime/device.h"
 #include "xla/runtime/host_run.h"
 #include "xla/runtime/platform.h"
+#include "xla/runtime/relayout.h"
 #include "xla/simulator/simulator.h"
 #include "xla/tools/device_flags.h"
 #include "xla/tools/module_input.h"
@@ -51,7 +52,7 @@ absl::StatusOr<Arrays> StoredArguments(const Snapshot& snapshot) {
   Arrays arrays;
   for (int64_t i = 0; i < entry.parameter_count(); ++i) {
     const Literal& argument = snapshot.arguments[i];
-    if (argument.shape() != entry.parameter(i)->shape()) {
+    if (!FitsBounds(argument.shape(), entry.parameter(i)->shape())) {
       return InvalidArgument("the snapshot's argument ", i, " is ",
                              argument.shape(), ", but the module takes ",
                              entry.parameter(i)->shape());

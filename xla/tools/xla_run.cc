@@ -81,11 +81,7 @@ absl::Status Run(const std::string& path, const Options& options) {
                                         : OpenGpuFor(executables));
   XLA_ASSIGN_OR_RETURN(const Executable* executable,
                        SelectExecutable(*device, executables));
-  std::vector<Shape> shapes;
-  shapes.reserve(executable->signature.parameters.size());
-  for (const EntryArray& parameter : executable->signature.parameters) {
-    shapes.push_back(parameter.shape);
-  }
+  const std::vector<Shape> shapes = ArgumentShapes(executable->signature);
   XLA_ASSIGN_OR_RETURN(const std::vector<Literal> arguments,
                        options.inputs.empty()
                            ? RandomInputs(shapes, options.integer_limit)

@@ -125,14 +125,14 @@ absl::StatusOr<Literal> ReadArray(const ZipMember& member, Shape shape) {
     return InvalidArgument("its NumPy type is '", array.type_code, "', not '",
                            TypeCode(type), "', as which NumPy stores ", type);
   }
-  if (array.dimensions != shape.dimensions()) {
+  if (!FitsBounds(Shape(type, array.dimensions), shape)) {
     return InvalidArgument("its shape is [",
                            absl::StrJoin(array.dimensions, ","), "]");
   }
-  const int64_t size = shape.WithoutLayout().byte_size();
-  if (std::ssize(array.data) != size) {
+  shape = Shape(type, array.dimensions);
+  if (std::ssize(array.data) != shape.byte_size()) {
     return InvalidArgument("it holds ", array.data.size(), " bytes, not ",
-                           size);
+                           shape.byte_size());
   }
   Literal literal(shape);
   std::ranges::copy(array.data, literal.mutable_bytes().begin());
