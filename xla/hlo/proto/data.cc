@@ -52,7 +52,8 @@ absl::StatusOr<std::string> PrintDetails(const LayoutProto& in) {
                          }),
                     ")");
   }
-  const auto add = [&](bool is_given, std::string_view letter, auto value) {
+  const auto add = [&](bool is_given, std::string_view letter,
+                       const auto& value) {
     if (is_given) absl::StrAppend(&text, letter, "(", value, ")");
   };
   add(in.tail_padding_alignment_in_elements() > 1, "L",

@@ -238,7 +238,7 @@ TEST(ProtoTest, SnapshotsKeepValuesOfEveryType) {
 
 TEST(ProtoTest, DamagedBytesGiveAModuleOrAnError) {
   const std::string content = WriteProto(Parsed(kEverything), {}).value();
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   int refused = 0;
   for (int i = 0; i < 500; ++i) {
     std::string damaged = content;

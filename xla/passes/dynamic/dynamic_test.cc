@@ -59,7 +59,7 @@ std::vector<Literal> Cut(const Literal& result, const Shape& packed) {
   for (size_t next = 0; next < leaves.size();) {
     const Literal& padded = leaves[next];
     const Shape& shape = shapes[next++];
-    std::vector<int64_t> sizes;
+    DimensionVector sizes;
     for (int64_t d = 0; d < shape.rank(); ++d)
       sizes.push_back(shape.is_dynamic_dimension(d)
                           ? leaves[next++].GetAsInt64(0)
@@ -85,7 +85,7 @@ void ExpectSameResults(std::string_view body) {
   ASSERT_EQ(PadDynamicShapes(*padded).status(), absl::OkStatus());
   ASSERT_EQ(VerifyHloModule(*padded), absl::OkStatus());
   EXPECT_FALSE(PadDynamicShapes(*padded).value());
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto array = [&](const Shape& shape, int low, int count) {
     Literal literal(shape);
     for (int64_t i = 0; i < shape.element_count(); ++i)
@@ -144,10 +144,10 @@ TEST(DynamicPadderTest, Movement) {
            "y = s32[<=4,1,2,3] reshape(rows)",
            "y = s32[<=4,2,<=3] reshape(x)",
            "y = s32[<=8,<=3] dynamic-reshape(x, n, m)",
-           "y = gather(x, some), offset_dims={1}, collapsed_slice_dims={0}, "
-           "start_index_map={0,1}, index_vector_dim=1, slice_sizes={1,2}",
-           "y = gather(x, some), offset_dims={2}, collapsed_slice_dims={0}, "
-           "start_index_map={0}, index_vector_dim=2, slice_sizes={1,6}",
+           R"(y = gather(x, some), offset_dims={1}, collapsed_slice_dims={0},
+              start_index_map={0,1}, index_vector_dim=1, slice_sizes={1,2})",
+           R"(y = gather(x, some), offset_dims={2}, collapsed_slice_dims={0},
+              start_index_map={0}, index_vector_dim=2, slice_sizes={1,6})",
        })
     ExpectSameResults(body);
 }
