@@ -19,7 +19,7 @@ constexpr int kTrialsPerMachineCode = 50;
 absl::Status Compare(std::string_view runner, absl::Span<const Literal> actual,
                      const Literal& expected) {
   if (absl::MakeConstSpan(expected.Leaves()) == actual) return absl::OkStatus();
-  const absl::Status status = CheckResults(actual, expected, /*tolerance=*/0);
+  absl::Status status = CheckResults(actual, expected, /*tolerance=*/0);
   if (status.ok()) return status;
   return absl::DataLossError(absl::StrCat(runner, ": ", status.message()));
 }

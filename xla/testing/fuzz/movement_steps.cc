@@ -24,6 +24,7 @@ Ints WindowSizes(Random& random, Hlo x) {
 std::vector<Hlo> Starts(Scope& scope, Hlo x, const Ints& sizes) {
   const Shape scalar = Shape::Scalar(scope.random().IndexType());
   std::vector<Hlo> starts;
+  starts.reserve(sizes.size());
   for (int64_t i = 0; i < RankOf(x); ++i) {
     starts.push_back(
         scope.Indices(scalar, x->shape().dimensions(i) - sizes[i]));
