@@ -7,6 +7,7 @@
 #include "absl/algorithm/container.h"
 #include "xla/fusion/preparation_rules.h"
 #include "xla/hlo/module.h"
+#include "xla/indexing/operand_indexing.h"
 #include "xla/interpreter/interpreter.h"
 
 namespace xla {
@@ -156,7 +157,10 @@ HloInstruction* ApplyInitialValuesOnce(HloInstruction* reduce) {
     case HloOpcode::kOr:
       return reduce;
     default:
-      return HasIdempotentStart(*reduce) ? reduce : StartFromAbsent(reduce);
+      // A scan's reducer need not commute, so a repeat may matter all the same.
+      return !AsCumulation(*reduce) && HasIdempotentStart(*reduce)
+                 ? reduce
+                 : StartFromAbsent(reduce);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "xla/fusion/preparation_rules.h"
 #include "xla/hlo/builder.h"
 #include "xla/passes/rewrite.h"
@@ -10,6 +11,12 @@ namespace xla {
 namespace {
 
 constexpr size_t kMaxConcatenated = 48;
+
+bool HasEmptyOperand(const HloInstruction& hlo) {
+  return absl::c_any_of(hlo.operands(), [](const HloInstruction* operand) {
+    return operand->shape().is_array() && operand->shape().element_count() == 0;
+  });
+}
 
 void SplitWideConcatenation(HloInstruction* concatenate) {
   while (concatenate->operands().size() > kMaxConcatenated) {
@@ -30,6 +37,8 @@ void SplitWideConcatenation(HloInstruction* concatenate) {
 void PrepareForKernels(HloComputation& computation,
                        const DeviceDescription& device) {
   for (HloInstruction* hlo : computation.PostOrder()) {
+    // Simplification removes empty arrays. Without it, the analysis says no.
+    if (HasEmptyOperand(*hlo)) continue;
     if (hlo->opcode() == HloOpcode::kConcatenate) {
       SplitWideConcatenation(hlo);
     } else if (hlo->opcode() == HloOpcode::kReduceWindow) {
@@ -40,8 +49,7 @@ void PrepareForKernels(HloComputation& computation,
       SplitLongProduct(hlo, device);
     } else if (hlo->opcode() == HloOpcode::kTopK) {
       ExpandTopK(hlo);
-    } else if (hlo->opcode() == HloOpcode::kReduce &&
-               hlo->operand(0)->shape().element_count() > 0) {
+    } else if (hlo->opcode() == HloOpcode::kReduce) {
       SplitLongReduction(ApplyInitialValuesOnce(hlo), device);
     }
   }

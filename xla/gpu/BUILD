@@ -32,6 +32,7 @@ xla_library(
         "//xla/base",
         "//xla/executable",
         "//xla/hlo",
+        "//xla/hlo:custom_calls",
         "//xla/passes",
         "//xla/passes/dynamic",
     ],

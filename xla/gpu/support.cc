@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "xla/base/status.h"
 #include "xla/executable/executable.h"
+#include "xla/hlo/custom_calls.h"
 #include "xla/passes/rewrite.h"
 
 namespace xla {
@@ -80,9 +81,14 @@ absl::Status CheckOperation(const HloInstruction& instruction) {
     case HloOpcode::kReduceWindow:
     case HloOpcode::kSort:
       return CheckFunction(*instruction.to_apply());
+    case HloOpcode::kMap:  // Simplification has inlined those that it can.
+      XLA_RETURN_IF_ERROR(CheckFunction(*instruction.to_apply()));
+      return NotYet("this map");
     case HloOpcode::kCustomCall:
-      return NotYet("the custom call \"", instruction.custom_call_target(),
-                    "\"");
+      return Unimplemented(
+          NotYet("the custom call \"", instruction.custom_call_target(), "\"")
+              .message(),
+          AdviceOnCustomCall(instruction.custom_call_target()));
     default:
       return NotYet("the operation ", instruction.opcode());
   }

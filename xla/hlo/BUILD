@@ -96,3 +96,9 @@ xla_test(
         "//xla/hlo/text",
     ],
 )
+
+xla_library(
+    name = "custom_calls",
+    hdrs = ["custom_calls.h"],
+    deps = [":hlo"],
+)

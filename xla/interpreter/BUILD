@@ -34,6 +34,7 @@ xla_library(
     deps = [
         "//xla/base",
         "//xla/hlo",
+        "//xla/hlo:custom_calls",
         "//xla/hlo:literal",
         "//xla/hlo:verifier",
     ],

@@ -73,7 +73,10 @@ LiteralComparison CompareArrays(const Literal& actual, const Literal& expected,
   for (int64_t i = 0, count = expected.element_count(); i < count; ++i) {
     const Complex a = ValueAt(actual, i);
     const Complex e = ValueAt(expected, i);
-    if (!IsFinite(a) || !IsFinite(e)) continue;
+    if (!IsFinite(a) || !IsFinite(e)) {
+      if (a != e && !(IsNan(a) && IsNan(e))) result.max_error = HUGE_VAL;
+      continue;
+    }
     error_norm = std::hypot(error_norm, std::abs(a - e));
     norm = std::hypot(norm, std::abs(e));
     result.max_error = std::max(result.max_error, std::abs(a - e));

@@ -15,7 +15,7 @@ struct LiteralComparison {
   // ||actual - expected|| / ||expected|| over the finite elements; of a tuple,
   // the worst of its arrays.
   double relative_error = 0;
-  // The largest absolute difference of two finite elements.
+  // The largest absolute difference; infinite if a NaN or an infinity is wrong.
   double max_error = 0;
   // Elements that are wrong by themselves.
   int64_t mismatch_count = 0;

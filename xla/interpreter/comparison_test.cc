@@ -1,5 +1,6 @@
 #include "xla/interpreter/comparison.h"
 
+#include <cmath>
 #include <string_view>
 
 #include "gmock/gmock.h"
@@ -35,6 +36,7 @@ TEST(ComparisonTest, NamesTheFirstMismatch) {
             "array 1: element [1,0] is 7, expected 0 (2 of 4 are wrong)");
   EXPECT_THAT(Compare("f32[] nan", "f32[] 1", 1).mismatch,
               HasSubstr("is nan, expected 1"));
+  EXPECT_EQ(Compare("f32[] nan", "f32[] 1", 1).max_error, HUGE_VAL);
   EXPECT_THAT(Compare("f32[] 1", "f32[] inf", 1).mismatch,
               HasSubstr("is 1, expected inf"));
   EXPECT_THAT(Compare("f32[] 1", "f16[] 1", 1).mismatch,

@@ -14,6 +14,7 @@
 #include "absl/types/span.h"
 #include "xla/base/status.h"
 #include "xla/hlo/computation.h"
+#include "xla/hlo/custom_calls.h"
 #include "xla/interpreter/array.h"
 #include "xla/interpreter/dynamic_shapes.h"
 #include "xla/interpreter/operations.h"
@@ -120,6 +121,7 @@ class Evaluator {
         return Literal::Tuple({operands[0], operands[0],
                                Literal(instruction.shape().tuple_shapes(2))});
       case kCustomCall:
+        if (IsTopKCall(instruction)) return TopK(instruction, operands[0]);
         return IsPaddingCall(instruction) ? PaddingCall(instruction, operands)
                                           : std::move(operands[0]);
       case kGetTupleElement:

@@ -46,7 +46,7 @@ Literal Sort(const HloInstruction& instruction, Values operands,
 
 Literal TopK(const HloInstruction& instruction, const Literal& operand) {
   const int64_t length = operand.shape().dimensions().back();
-  const int64_t k = instruction.k();
+  const int64_t k = instruction.shape().tuple_shapes(0).dimensions().back();
   Literal values(instruction.shape().tuple_shapes(0));
   Literal indices(instruction.shape().tuple_shapes(1));
   std::vector<std::pair<uint64_t, int64_t>> ranked(length);

@@ -15,6 +15,7 @@
 #include "xla/base/math.h"
 #include "xla/base/status.h"
 #include "xla/hlo/computation.h"
+#include "xla/hlo/custom_calls.h"
 #include "xla/hlo/module.h"
 #include "xla/interpreter/dynamic_shapes.h"
 
@@ -69,9 +70,10 @@ absl::Status CheckOne(const HloInstruction& instruction) {
   if (IsPaddingCall(instruction)) {
     XLA_RETURN_IF_ERROR(CheckPaddingCall(instruction));
   } else if (opcode == HloOpcode::kCustomCall &&
-             !instruction.IsShardingAnnotation()) {
+             !instruction.IsShardingAnnotation() && !IsTopKCall(instruction)) {
     return Unimplemented("the interpreter does not support the custom call \"",
-                         instruction.custom_call_target(), "\"");
+                         instruction.custom_call_target(), "\"",
+                         AdviceOnCustomCall(instruction.custom_call_target()));
   }
   if (instruction.is_elided_constant())
     return InvalidArgument(

@@ -18,6 +18,11 @@ namespace {
 // The format is told from the content. `name` is for messages.
 absl::StatusOr<std::unique_ptr<HloModule>> ReadAnyFormat(
     std::string_view content, std::string_view name) {
+  if (content.starts_with("PK\3\4")) {
+    return InvalidArgument(
+        name,
+        " is a zip archive, not a module; give an .npz file with --inputs");
+  }
   if (IsStableHloText(content)) return ParseStableHloModule(content, name);
   return ParseHloModule(content, name);
 }

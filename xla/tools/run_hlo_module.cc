@@ -234,6 +234,7 @@ absl::Status Deliver(const Arrays& results, const Options& options,
 absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
                          const Options& options) {
   const HloModule& module = *snapshot.module;
+  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(snapshot, options));
   XLA_ASSIGN_OR_RETURN(const std::unique_ptr<Device> device,
                        OpenDevice(choice, options));
   XLA_ASSIGN_OR_RETURN(
@@ -244,7 +245,6 @@ absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
                        Compile(*module.Clone(), *description));
   PrintKernels(executable);
 
-  XLA_ASSIGN_OR_RETURN(const Arrays arguments, GetArguments(snapshot, options));
   XLA_ASSIGN_OR_RETURN(const Arrays results,
                        RunExecutable(*device, executable, arguments));
   if (options.counters) XLA_RETURN_IF_ERROR(PrintCounters(*device));

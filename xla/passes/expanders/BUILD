@@ -18,6 +18,7 @@ xla_library(
     deps = [
         "//xla/base",
         "//xla/hlo",
+        "//xla/hlo:custom_calls",
         "//xla/passes",
     ],
 )

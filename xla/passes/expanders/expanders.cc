@@ -65,6 +65,8 @@ std::vector<HloPass> MakeExpanderPasses() {
                "removes domains and dependencies, and makes device ids 0",
                {kDomain, kAddDependency, kPartitionId, kReplicaId},
                e::ExpandSingleDevice),
+      Expander("topk-call-expander", "makes a TopK custom call a topk",
+               {kCustomCall}, e::ExpandTopKCall),
       Expander("scan_expander", "makes a scan a cumulative reduction or a loop",
                {kScan}, e::ExpandScan),
       {"rng-expander", "draws random numbers from a counter that loops carry",

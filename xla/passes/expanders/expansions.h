@@ -24,6 +24,7 @@ Expansion ExpandScan(HloInstruction* hlo);
 Expansion ExpandScatter(HloInstruction* hlo);
 Expansion ExpandSelectAndScatter(HloInstruction* hlo);
 Expansion ExpandSingleDevice(HloInstruction* hlo);
+Expansion ExpandTopKCall(HloInstruction* hlo);
 Expansion ExpandTriangularSolve(HloInstruction* hlo);
 
 // This one carries a state through the whole module.

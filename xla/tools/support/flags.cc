@@ -85,7 +85,10 @@ absl::StatusOr<std::vector<std::string>> FlagParser::Parse(
   for (std::string_view word :
        absl::StrSplit(xla_flags, absl::ByAnyChar(" \t\n"), absl::SkipEmpty())) {
     const Flag* flag = Find(word);
-    if (!flag) continue;
+    if (!flag) {
+      std::cerr << tool_ << ": warning: ignoring " << word << " in XLA_FLAGS\n";
+      continue;
+    }
     const absl::Status status = Set(flag->name, flag->value, AfterEquals(word));
     if (!status.ok()) return WithContext("XLA_FLAGS", status);
   }

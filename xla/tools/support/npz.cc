@@ -123,7 +123,7 @@ absl::StatusOr<Literal> ReadArray(const ZipMember& member, Shape shape) {
   const bool alias = type == PrimitiveType::kF8E5M2 && array.type_code == "f1";
   if (array.type_code != TypeCode(type) && !alias) {
     return InvalidArgument("its NumPy type is '", array.type_code, "', not '",
-                           TypeCode(type), "', as which NumPy stores ", type);
+                           TypeCode(type), "' (", type, ")");
   }
   if (!FitsBounds(Shape(type, array.dimensions), shape)) {
     return InvalidArgument("its shape is [",
