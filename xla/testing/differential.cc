@@ -1,7 +1,6 @@
 #include "xla/testing/differential.h"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 #include <random>
 #include <vector>
@@ -20,6 +19,9 @@ namespace {
 constexpr int kAttempts = 20;
 // Larger tiles find nothing new, and take long to compile.
 constexpr int kMostRegisters = 160;
+// Tiny tiles make every block repeat a whole reduction, which takes minutes to
+// simulate. The chosen schedules of test modules are estimated at microseconds.
+constexpr double kMostSeconds = 1e-3;
 
 Schedule DrawSchedule(const SymbolicTiledHloComputation& graph,
                       const DeviceDescription& device, std::mt19937& random) {
@@ -47,7 +49,7 @@ absl::Status Reschedule(HloInstruction& fusion, const DeviceDescription& device,
     const auto tiled = TiledHloComputation::Bind(graph, schedule, device);
     if (!tiled.ok()) continue;
     const Cost cost = EstimateCost(*tiled);
-    if (std::isfinite(cost.seconds) && cost.registers <= kMostRegisters) {
+    if (cost.seconds <= kMostSeconds && cost.registers <= kMostRegisters) {
       fusion.set_backend_config(schedule.ToString());
       break;
     }

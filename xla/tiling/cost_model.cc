@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/str_format.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_format.h"
 #include "xla/base/math.h"
 #include "xla/tiling/layout_choice.h"
 #include "xla/tiling/shared_layout.h"
