@@ -79,6 +79,14 @@ xla_library(
 
 xla_test(
     name = "tiling_test",
-    srcs = ["layout_test.cc"],
-    deps = [":layouts"],
+    srcs = [
+        "layout_test.cc",
+        "tiled_hlo_test.cc",
+    ],
+    deps = [
+        ":layouts",
+        ":symbolic",
+        ":tiling",
+        "//xla/hlo/text",
+    ],
 )

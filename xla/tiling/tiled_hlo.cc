@@ -17,6 +17,9 @@ using Kind = TiledHloInstruction::Kind;
 constexpr int kMaxThreadsPerBlock = 1024;
 // Far past what registers hold. It keeps a bad schedule from a long compile.
 constexpr int kMaxRegisterBits = 10;
+// Each register of each tile becomes code, and LLVM's time grows faster than
+// that: four times as many took it over a minute.
+constexpr int64_t kMaxUnrolledValues = 8192;
 
 std::string Describe(const TiledHloInstruction& tile) {
   switch (tile.kind) {
@@ -110,9 +113,14 @@ absl::StatusOr<TiledHloComputation> TiledHloComputation::Bind(
     return InvalidArgument("the schedule needs too many blocks");
   }
   BuildTiledGraph(tiled);
+  int64_t unrolled = 0;
   for (const auto& tile : tiled.instructions_) {
     if (tile->layout.registers.size() > kMaxRegisterBits) {
       return InvalidArgument("the schedule's tiles do not fit in registers");
+    }
+    unrolled += tile->layout.register_count();
+    if (unrolled > kMaxUnrolledValues) {
+      return InvalidArgument("the schedule unrolls to too much code");
     }
     if (tile->body && tiled.TileCount(tile->body->axes) >
                           std::numeric_limits<int32_t>::max()) {
