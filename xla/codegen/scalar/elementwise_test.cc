@@ -96,6 +96,8 @@ std::unique_ptr<HloModule> AllOperations(PrimitiveType type) {
     add(type, "atan2(x, y)");
     add(*ParsePrimitiveType(absl::StrCat("u", BitWidth(type))),
         "bitcast-convert(y)");
+    // A copy, as `names` grows.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
     const std::string random = names.back();
     for (const PrimitiveType to : {kS4, kS8, kU32, kBF16, kF8E4M3FN}) {
       add(to, absl::StrCat("stochastic-convert(x, ", random, ")"));
