@@ -62,6 +62,8 @@ TEST_P(KernelTest, TransposesAndCountsBankConflicts) {
     EXPECT_EQ(counters.global_sectors, 2u * 4 * 4096 / 32);
     EXPECT_EQ(counters.shared_accesses, 2 * 4096 / lanes);
     EXPECT_EQ(counters.shared_conflict_replays, pitch == 32 ? 128u * 31 : 0);
+    EXPECT_EQ(counters.shared_wavefronts,
+              256 + counters.shared_conflict_replays);
   }
 }
 

@@ -70,6 +70,7 @@ TEST_F(PtxTest, EdgesOfTheInstructionSet) {
       {"cvt.rna.tf32.f32 %r, 0f3F801000;", 0x3f802000},
       {"cvt.rn.bf16x2.f32 %r, 1.0, -2.0;", 0x3f80c000},
       {"cvt.rn.relu.satfinite.f16x2.f32 %r, 100000.0, -2.0;", 0x7bff0000},
+      {"mov.b16 %h, 0x7e01; cvt.rn.f16x2.e4m3x2 %r, %h;", 0x5f001800},
       {"cvt.rz.f16.f32 %h, 100000.0; cvt.u32.u16 %r, %h;", 0x7bff},
       {"mul.ftz.f32 %r, 0f80800000, 0.5;", 0x80000000},
       {"min.f32 %r, 0f00000000, 0f80000000;", 0x80000000},

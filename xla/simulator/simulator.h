@@ -18,13 +18,15 @@ struct TegulaSimCounters {
   uint64_t matrix_instructions;
   uint64_t matrix_multiply_adds;
   // The distinct 32-byte sectors that each warp instruction touched, and the
-  // bytes that its lanes asked for.
+  // distinct bytes of them that its lanes asked for.
   uint64_t global_sectors;
   uint64_t global_bytes_requested;
   // Warp instructions that accessed shared memory, and the extra passes that
   // bank conflicts cost them.
   uint64_t shared_accesses;
   uint64_t shared_conflict_replays;
+  // All their passes, the extra ones included.
+  uint64_t shared_wavefronts;
 };
 
 // Picks the simulated chip, such as "sm_80" or "gfx942", and clears a sticky

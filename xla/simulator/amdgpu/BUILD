@@ -6,6 +6,7 @@ xla_library(
         "code_object.cc",
         "gpu_intrinsics.cc",
         "intrinsics.cc",
+        "matrix_intrinsics.cc",
         "memory.cc",
         "operators.cc",
         "translator.cc",

@@ -101,8 +101,8 @@ bool Serialize(const llvm::Constant& constant, const llvm::DataLayout& layout,
 
 class CodeObject final : public CodeModule {
  public:
-  CodeObject(int lanes, GlobalMemory& memory)
-      : lanes_(lanes), variables_(memory) {}
+  CodeObject(std::string_view target, int lanes, GlobalMemory& memory)
+      : target_(target), lanes_(lanes), variables_(memory) {}
 
   absl::Status Read(llvm::StringRef bitcode) {
     auto module = llvm::getOwningLazyBitcodeModule(
@@ -124,7 +124,8 @@ class CodeObject final : public CodeModule {
     auto place = [&](const llvm::GlobalVariable& global) {
       return Place(global);
     };
-    return amdgpu::Translator(*kernel, wave64 ? 64 : lanes_, place).Translate();
+    return amdgpu::Translator(*kernel, target_, wave64 ? 64 : lanes_, place)
+        .Translate();
   }
 
  private:
@@ -143,6 +144,7 @@ class CodeObject final : public CodeModule {
     return addresses_[&global] = address;
   }
 
+  const std::string target_;
   const int lanes_;
   llvm::LLVMContext context_;
   std::unique_ptr<llvm::Module> module_;
@@ -157,7 +159,7 @@ absl::StatusOr<std::unique_ptr<CodeModule>> LoadCodeObject(
     GlobalMemory& memory) {
   XLA_ASSIGN_OR_RETURN(const llvm::StringRef bitcode,
                        FindBitcode(image, target));
-  auto module = std::make_unique<CodeObject>(lanes, memory);
+  auto module = std::make_unique<CodeObject>(target, lanes, memory);
   XLA_RETURN_IF_ERROR(module->Read(bitcode));
   return module;
 }

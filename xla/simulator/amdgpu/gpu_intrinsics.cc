@@ -4,7 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "xla/simulator/amdgpu/translator.h"
@@ -23,52 +22,6 @@ constexpr uint64_t kTwoOverPi[] = {
     0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
     0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08,
     0x56033046fc7b0000};
-
-struct MfmaForm {
-  ids::ID id;
-  int size;  // Both m and n.
-  int k;
-  Type type;
-};
-
-constexpr MfmaForm kMfmaForms[] = {
-    {ids::amdgcn_mfma_f32_16x16x16f16, 16, 16, kF16},
-    {ids::amdgcn_mfma_f32_32x32x8f16, 32, 8, kF16},
-    {ids::amdgcn_mfma_f32_16x16x16bf16_1k, 16, 16, kBf16},
-    {ids::amdgcn_mfma_f32_32x32x8bf16_1k, 32, 8, kBf16},
-    {ids::amdgcn_mfma_f32_16x16x4f32, 16, 4, kF32},
-    {ids::amdgcn_mfma_f32_32x32x2f32, 32, 2, kF32},
-    {ids::amdgcn_mfma_f32_16x16x8_xf32, 16, 8, kTf32},
-    {ids::amdgcn_mfma_f32_32x32x4_xf32, 32, 4, kTf32},
-};
-
-// Lane l has row l % size of A and that column of B and of C. The groups of
-// `size` lanes divide k into runs, and C's rows into runs of four.
-MatrixForm Layout(const MfmaForm& mfma) {
-  const int size = mfma.size, groups = 64 / size, run = mfma.k / groups;
-  return {size,
-          size,
-          mfma.k,
-          Fragment(size, mfma.k, 64, mfma.type, 1,
-                   [&](int lane, int element) -> Fragment::Position {
-                     return {lane % size, lane / size * run + element};
-                   }),
-          Fragment(mfma.k, size, 64, mfma.type, 1,
-                   [&](int lane, int element) -> Fragment::Position {
-                     return {lane / size * run + element, lane % size};
-                   }),
-          Fragment(size, size, 64, kF32, 1,
-                   [&](int lane, int element) -> Fragment::Position {
-                     return {
-                         (element / 4 * groups + lane / size) * 4 + element % 4,
-                         lane % size};
-                   })};
-}
-
-uint64_t Immediate(const llvm::IntrinsicInst& call, int index) {
-  return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))
-      ->getZExtValue();
-}
 
 // The lane that a DPP control makes `lane` read: -1 if there is none, and
 // nothing for an unknown control. A row is 16 lanes.
@@ -225,26 +178,6 @@ Registers Translator::DataParallelMove(const llvm::IntrinsicInst& call) {
                        .in = {in[1], b_.PerLane(source), fallback}});
     return b_.Select(written, b_.Select(exists, moved, fallback), in[0]);
   });
-}
-
-Registers Translator::MultiplyMatrices(const llvm::IntrinsicInst& call) {
-  const auto* mfma = absl::c_find_if(kMfmaForms, [&](const MfmaForm& form) {
-    return form.id == call.getIntrinsicID();
-  });
-  if (mfma == std::end(kMfmaForms) || b_.program().lanes != 64) {
-    return Refuse(call.getCalledFunction()->getName());
-  }
-  if (Immediate(call, 3) || Immediate(call, 4) || Immediate(call, 5)) {
-    return Refuse("the broadcast controls of MFMA");
-  }
-  Instruction product = {
-      .opcode = Opcode::kMatrix,
-      .immediate = b_.AddMatrixForm(call.getCalledFunction()->getName(),
-                                    [&] { return Layout(*mfma); })};
-  for (int i = 0; i < 3; ++i) {
-    absl::c_copy(Get(call.getArgOperand(i)), std::back_inserter(product.in));
-  }
-  return b_.EmitResults(product, RegisterCount(call.getType()));
 }
 
 Registers Translator::GpuIntrinsic(const llvm::IntrinsicInst& call) {

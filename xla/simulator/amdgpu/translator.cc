@@ -42,9 +42,10 @@ void ReadLaunchBounds(const llvm::Function& kernel, Program& program) {
 
 }  // namespace
 
-Translator::Translator(llvm::Function& kernel, int lanes,
-                       PlaceGlobal place_global)
+Translator::Translator(llvm::Function& kernel, std::string_view target,
+                       int lanes, PlaceGlobal place_global)
     : kernel_(kernel),
+      target_(target),
       layout_(kernel.getDataLayout()),
       place_global_(place_global),
       b_(kernel.getName().str(), lanes) {}

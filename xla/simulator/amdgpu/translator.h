@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/GlobalVariable.h"
@@ -21,6 +22,12 @@
 
 namespace xla::sim::amdgpu {
 
+// An argument that must be a constant.
+inline uint64_t Immediate(const llvm::IntrinsicInst& call, int index) {
+  return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))
+      ->getZExtValue();
+}
+
 // An IR value is a list of registers, one for each scalar in it. Methods never
 // fail outright: they note the first error and return something harmless.
 class Translator {
@@ -28,7 +35,8 @@ class Translator {
   using PlaceGlobal =
       absl::FunctionRef<absl::StatusOr<uint64_t>(const llvm::GlobalVariable&)>;
 
-  Translator(llvm::Function& kernel, int lanes, PlaceGlobal place_global);
+  Translator(llvm::Function& kernel, std::string_view target, int lanes,
+             PlaceGlobal place_global);
 
   absl::StatusOr<Program> Translate() &&;
 
@@ -102,9 +110,12 @@ class Translator {
   Registers Permute(const llvm::Value* value, Register lane, Register if_idle);
   Registers Swizzle(const llvm::IntrinsicInst& call);
   Registers DataParallelMove(const llvm::IntrinsicInst& call);
+
+  // matrix_intrinsics.cc: MFMA and WMMA.
   Registers MultiplyMatrices(const llvm::IntrinsicInst& call);
 
   llvm::Function& kernel_;
+  const std::string_view target_;
   const llvm::DataLayout& layout_;
   PlaceGlobal place_global_;
   Builder b_;

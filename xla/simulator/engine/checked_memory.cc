@@ -248,9 +248,11 @@ bool CheckedMemory::AccessGlobal(const Request& request,
     if (!ok) return false;
     lanes = stretch.lanes;
   }
-  counters_.global_sectors += CountSectors(request.addresses, request.lanes);
+  counters_.global_sectors +=
+      CountPieces(request.addresses, request.lanes, kSectorBytes);
   counters_.global_bytes_requested +=
-      request.bytes * std::popcount(request.lanes);
+      uint64_t{request.bytes} *
+      CountPieces(request.addresses, request.lanes, request.bytes);
   return true;
 }
 
@@ -267,8 +269,11 @@ bool CheckedMemory::AccessShared(const Request& request,
   }
   if (request.intent == Intent::kFinishCopy) return true;
   ++counters_.shared_accesses;
-  counters_.shared_conflict_replays +=
+  const int replays =
       CountReplays(request.addresses, request.lanes, request.bytes);
+  counters_.shared_conflict_replays += replays;
+  counters_.shared_wavefronts +=
+      CountPhases(request.lanes, request.bytes) + replays;
   return true;
 }
 

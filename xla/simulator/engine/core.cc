@@ -276,6 +276,11 @@ bool Core::Multiply(const Instruction& instruction, uint64_t lanes) {
   absl::InlinedVector<uint64_t*, 16> out;
   for (Register r : instruction.in) in.push_back(Input(r));
   for (Register r : instruction.out) out.push_back(Output(r));
+  if (!CopiesAgree(form, in.data(), width_)) {
+    return Fail(instruction, 0,
+                {Fault::kDivergence,
+                 "the halves of the wave hold different matrix operands"});
+  }
   MultiplyMatrices(form, in.data(), out.data(), width_,
                    instruction.operation.saturate);
   ++counters_.matrix_instructions;

@@ -21,7 +21,10 @@ float Float(uint64_t bits) {
   return std::bit_cast<float>(static_cast<uint32_t>(bits));
 }
 double PowerOfTwo(int64_t exponent) { return Double((exponent + 1023) << 52); }
-int Bias(Type type) { return LowBits(type.bits - type.mantissa_bits - 2); }
+int Bias(Type type) {
+  return LowBits(type.bits - type.mantissa_bits - 2) +
+         (type.nan == Type::kNegativeZero);
+}
 
 XLA_SIM_VECTORIZED void RoundToIntegral(Rounding rounding, double* x, int n) {
   auto each = [=](auto round) __attribute__((always_inline)) {
@@ -50,11 +53,17 @@ XLA_SIM_VECTORIZED void DecodeFloat(Type type, const uint64_t* in,
   // With the binary points lined up, only the exponents' biases differ.
   const double rebias = PowerOfTwo(1023 - Bias(type));
   const uint64_t sign = type.sign_bit(), infinity = type.infinity();
+  // An infinity or a NaN has `special` in the bits `telling`.
+  uint64_t telling = infinity, special = infinity;
+  if (type.nan == Type::kAllOnes) telling = special = sign - 1;
+  if (type.nan == Type::kNegativeZero) telling = 2 * sign - 1, special = sign;
+  const uint64_t not_finite =
+      type.nan == Type::kIeee ? kF64.infinity() : Bits(kNan);
   for (int i = 0; i < n; ++i) {
     uint64_t value = in[i], magnitude = value & (sign - 1);
     uint64_t aligned = magnitude << (52 - type.mantissa_bits);
-    uint64_t bits = (value & infinity) == infinity
-                        ? aligned | kF64.infinity()
+    uint64_t bits = (value & telling) == special
+                        ? aligned | not_finite
                         : Bits(Double(aligned) * rebias);
     out[i] = Double(bits | (value & sign) << (64 - type.bits));
   }

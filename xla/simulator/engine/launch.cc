@@ -26,6 +26,7 @@ void Add(const TegulaSimCounters& part, TegulaSimCounters& sum) {
   sum.global_sectors += part.global_sectors;
   sum.global_bytes_requested += part.global_bytes_requested;
   sum.shared_accesses += part.shared_accesses;
+  sum.shared_wavefronts += part.shared_wavefronts;
   sum.shared_conflict_replays += part.shared_conflict_replays;
 }
 

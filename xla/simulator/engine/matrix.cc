@@ -1,9 +1,13 @@
 #include "xla/simulator/engine/matrix.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
+
+#include "xla/simulator/engine/floating_point.h"
 
 namespace xla::sim {
 namespace {
@@ -12,7 +16,21 @@ constexpr int kMaxElements = 32 * 32;
 
 float Float(uint32_t bits) { return std::bit_cast<float>(bits); }
 
-// Every type of operand is exact as a float.
+template <Type kType>
+const float* ValuesOfBytes() {
+  static const std::array<float, 256> values = [] {
+    std::array<float, 256> all;
+    for (uint64_t bits = 0; bits < all.size(); ++bits) {
+      double value;
+      Decode(kType, &bits, &value, 1);
+      all[bits] = value;
+    }
+    return all;
+  }();
+  return values.data();
+}
+
+// Every type of operand but f64 is exact as a float.
 XLA_SIM_VECTORIZED void Gather(const Fragment& fragment,
                                const uint64_t* const* registers, int lanes,
                                float* __restrict matrix) {
@@ -34,6 +52,12 @@ XLA_SIM_VECTORIZED void Gather(const Fragment& fragment,
     each([](uint16_t bits) -> float { return std::bit_cast<_Float16>(bits); });
   } else if (type == kBf16) {
     each([](uint32_t bits) { return Float(bits << 16); });
+  } else if (type.is_float() && type.bits == 8) {
+    const float* table = type == kE4m3       ? ValuesOfBytes<kE4m3>()
+                         : type == kE5m2     ? ValuesOfBytes<kE5m2>()
+                         : type == kE4m3Fnuz ? ValuesOfBytes<kE4m3Fnuz>()
+                                             : ValuesOfBytes<kE5m2Fnuz>();
+    each([=](uint8_t bits) { return table[bits]; });
   } else if (type.is_float()) {
     // TF32 is the upper bits of a 32-bit register.
     const uint32_t kept = ~LowBits(32 - type.bits);
@@ -71,14 +95,40 @@ XLA_SIM_VECTORIZED void Accumulate(const MatrixForm& form, const float* a,
   }
 }
 
+void MultiplyDoubles(const MatrixForm& form, const uint64_t* const* in,
+                     uint64_t* const* out, int lanes) {
+  double a[kMaxElements], b[kMaxElements], c[kMaxElements];
+  auto gather = [&](const Fragment& fragment, double* matrix) {
+    for (int i = 0; i < fragment.registers * lanes; ++i) {
+      matrix[fragment.indices[i]] =
+          std::bit_cast<double>(in[i / lanes][i % lanes]);
+    }
+    in += fragment.registers;
+  };
+  gather(form.a, a);
+  gather(form.b, b);
+  gather(form.c, c);
+  for (int i = 0; i < form.m * form.n; ++i) {
+    const int index = form.c.indices[i];
+    double sum = c[index];
+    for (int k = 0; k < form.k; ++k) {
+      sum = std::fma(a[index / form.n * form.k + k],
+                     b[k * form.n + index % form.n], sum);
+    }
+    out[i / lanes][i % lanes] = std::bit_cast<uint64_t>(
+        std::isnan(sum) ? std::numeric_limits<double>::quiet_NaN() : sum);
+  }
+}
+
 }  // namespace
 
 Fragment::Fragment(int rows, int columns, int lanes, Type type,
                    int per_register,
-                   absl::FunctionRef<Position(int, int)> position)
+                   absl::FunctionRef<Position(int, int)> position, int copies)
     : type(type),
       per_register(per_register),
-      registers(rows * columns / lanes / per_register) {
+      copies(copies),
+      registers(copies * rows * columns / lanes / per_register) {
   for (int element = 0; element < registers * per_register; ++element) {
     for (int lane = 0; lane < lanes; ++lane) {
       auto [row, column] = position(lane, element);
@@ -87,8 +137,17 @@ Fragment::Fragment(int rows, int columns, int lanes, Type type,
   }
 }
 
+bool CopiesAgree(const MatrixForm& form, const uint64_t* const* in, int lanes) {
+  const int distinct = lanes / form.a.copies;
+  return std::all_of(in, in + form.a.registers + form.b.registers,
+                     [&](const uint64_t* r) {
+                       return std::equal(r + distinct, r + lanes, r);
+                     });
+}
+
 void MultiplyMatrices(const MatrixForm& form, const uint64_t* const* in,
                       uint64_t* const* out, int lanes, bool saturate) {
+  if (form.c.type == kF64) return MultiplyDoubles(form, in, out, lanes);
   alignas(64) float a[kMaxElements], b[kMaxElements], c[kMaxElements];
   const uint64_t* const* addends = in + form.a.registers + form.b.registers;
   Gather(form.a, in, lanes, a);

@@ -24,6 +24,8 @@ constexpr uint64_t LowBits(int count) {
 
 struct Type {
   enum Kind : uint8_t { kUnsigned, kSigned, kFloat };
+  // Most 8-bit floats have no infinity, and give up just one pattern to NaN.
+  enum Nan : uint8_t { kIeee, kAllOnes, kNegativeZero };
 
   constexpr bool is_float() const { return kind == kFloat; }
   constexpr bool is_signed() const { return kind == kSigned; }
@@ -36,6 +38,7 @@ struct Type {
   Kind kind = kUnsigned;
   uint8_t bits = 64;
   uint8_t mantissa_bits = 0;
+  Nan nan = kIeee;
 };
 
 constexpr Type Unsigned(int bits) {
@@ -48,6 +51,11 @@ inline constexpr Type kPred = Unsigned(1);
 inline constexpr Type kU32 = Unsigned(32);
 inline constexpr Type kS32 = Signed(32);
 inline constexpr Type kU64 = Unsigned(64);
+// These four can be decoded, but not encoded.
+inline constexpr Type kE4m3 = {Type::kFloat, 8, 3, Type::kAllOnes};
+inline constexpr Type kE5m2 = {Type::kFloat, 8, 2};
+inline constexpr Type kE4m3Fnuz = {Type::kFloat, 8, 3, Type::kNegativeZero};
+inline constexpr Type kE5m2Fnuz = {Type::kFloat, 8, 2, Type::kNegativeZero};
 inline constexpr Type kF16 = {Type::kFloat, 16, 10};
 inline constexpr Type kBf16 = {Type::kFloat, 16, 7};
 inline constexpr Type kTf32 = {Type::kFloat, 19, 10};

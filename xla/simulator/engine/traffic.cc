@@ -9,7 +9,6 @@
 namespace xla::sim {
 namespace {
 
-constexpr int kSectorBytes = 32;
 constexpr uint32_t kBanks = 32, kBankBytes = 4;
 
 // A unit is what one lane asks for, and `slots` of them span the banks.
@@ -32,20 +31,28 @@ int CountPasses(const uint64_t* addresses, uint64_t lanes, int unit_shift,
 
 }  // namespace
 
-int CountSectors(const uint64_t* addresses, uint64_t lanes) {
-  uint64_t sectors[kMaxLanes];
+int CountPieces(const uint64_t* addresses, uint64_t lanes, uint32_t bytes) {
+  const int shift = std::countr_zero(bytes);
+  uint64_t pieces[kMaxLanes];
   int count = 0;
   bool ascending = true;
   for (uint64_t last = 0; lanes; lanes &= lanes - 1) {
-    const uint64_t sector = addresses[std::countr_zero(lanes)] / kSectorBytes;
-    sectors[count] = sector;
-    count += sector != last;
-    ascending &= sector >= last;
-    last = sector;
+    const uint64_t piece = addresses[std::countr_zero(lanes)] >> shift;
+    pieces[count] = piece;
+    count += piece != last;
+    ascending &= piece >= last;
+    last = piece;
   }
   if (ascending) return count;
-  std::sort(sectors, sectors + count);
-  return std::unique(sectors, sectors + count) - sectors;
+  std::sort(pieces, pieces + count);
+  return std::unique(pieces, pieces + count) - pieces;
+}
+
+int CountPhases(uint64_t lanes, uint32_t bytes) {
+  const uint32_t slots = kBanks * kBankBytes / std::max(bytes, kBankBytes);
+  int phases = 0;
+  for (; lanes; lanes >>= slots) phases += (lanes & LowBits(slots)) != 0;
+  return phases;
 }
 
 XLA_SIM_VECTORIZED static int CountReplaysOfUnits(const uint64_t* addresses,

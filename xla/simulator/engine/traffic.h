@@ -7,11 +7,15 @@
 
 namespace xla::sim {
 
-// The distinct 32-byte sectors of global memory.
-int CountSectors(const uint64_t* addresses, uint64_t lanes);
+inline constexpr uint32_t kSectorBytes = 32;
+
+// The distinct aligned pieces of global memory, of a power of two in `bytes`.
+int CountPieces(const uint64_t* addresses, uint64_t lanes, uint32_t bytes);
 
 // The 32 banks of shared memory serve as many consecutive lanes at once as ask
-// for 128 bytes. Each further word that those want from one bank is a replay.
+// for 128 bytes: a phase. Each further word that those want from one bank is a
+// replay.
+int CountPhases(uint64_t lanes, uint32_t bytes);
 int CountReplays(const uint64_t* addresses, uint64_t lanes, uint32_t bytes);
 
 }  // namespace xla::sim

@@ -233,7 +233,10 @@ void TestProperty(Context& c) {
 void Convert(Context& c) {
   Builder& b = c.builder();
   const DataType packed = c.TakeDataType();
-  const Type to = packed.element, from = c.TakeType();
+  const DataType source = c.TakeDataType();
+  const Type to = packed.element, from = source.element;
+  if (source.count > 1 && (from.bits != 8 || packed.count == 1)) c.Refuse();
+  if (to == kE4m3 || to == kE5m2) return c.Refuse();
   Operation operation = TakeFloatOperation(c, Op::kConvert, to);
   operation.from = from;
   if (c.Take("rna")) operation.rounding = Rounding::kNearestAway;
@@ -251,7 +254,11 @@ void Convert(Context& c) {
   // The first operand of a packing conversion becomes the upper half.
   Registers results;
   for (int index = packed.count; index > 0; --index) {
-    Register value = b.Compute(operation, {c.Read(index, from)});
+    const Register operand =
+        source.count == 1
+            ? c.Read(index, from)
+            : b.Extract(c.Read(1, Unsigned(16)), 8 * (packed.count - index), 8);
+    Register value = b.Compute(operation, {operand});
     if (relu) value = Relu(b, to, value);
     if (finite) {
       const Register largest = b.Constant(to.infinity() - 1);

@@ -413,6 +413,8 @@ absl::StatusOr<std::vector<Statement>> Parser::ParseBody() {
 std::optional<DataType> ParseType(std::string_view name) {
   if (name == "pred") return DataType{kPred};
   const int count = absl::ConsumeSuffix(&name, "x2") ? 2 : 1;
+  if (name == "e4m3") return DataType{kE4m3, count};
+  if (name == "e5m2") return DataType{kE5m2, count};
   if (name == "f16") return DataType{kF16, count};
   if (name == "bf16") return DataType{kBf16, count};
   if (name == "f32") return DataType{kF32, count};

@@ -106,19 +106,19 @@ void Reduce(Context& c) {
   c.Write(type, value);
 }
 
-// The "Matrix Fragments for mma.m16n8k*" sections of the PTX ISA. A lane is
+// The "Matrix Fragments for mma" sections of the PTX ISA, for n = 8. A lane is
 // number lane % 4 of group lane / 4, and a register holds `packed` elements
 // that are neighbours along k.
-MatrixForm M16N8(int k, Type a, Type b, Type accumulator) {
-  const int packed = a == kTf32 ? 1 : 32 / a.bits;
+MatrixForm MmaForm(int m, int k, Type a, Type b, Type accumulator) {
+  const int packed = a.bits > 16 ? 1 : 32 / a.bits;
   auto along_k = [=](int lane, int element, int step) {
     return (step * 4 + lane % 4) * packed + element % packed;
   };
   return {
-      16,
+      m,
       8,
       k,
-      Fragment(16, k, 32, a, packed,
+      Fragment(m, k, 32, a, packed,
                [&](int lane, int element) -> Fragment::Position {
                  const int r = element / packed;
                  return {lane / 4 + r % 2 * 8, along_k(lane, element, r / 2)};
@@ -127,7 +127,7 @@ MatrixForm M16N8(int k, Type a, Type b, Type accumulator) {
                [&](int lane, int element) -> Fragment::Position {
                  return {along_k(lane, element, element / packed), lane / 4};
                }),
-      Fragment(16, 8, 32, accumulator, 1,
+      Fragment(m, 8, 32, accumulator, 1,
                [](int lane, int element) -> Fragment::Position {
                  return {lane / 4 + element / 2 * 8,
                          lane % 4 * 2 + element % 2};
@@ -136,29 +136,35 @@ MatrixForm M16N8(int k, Type a, Type b, Type accumulator) {
 
 void MultiplyMatrices(Context& c) {
   for (auto modifier : {"sync", "aligned", "row", "col"}) c.Require(modifier);
-  const int k =
-      c.TakeOneOf<int>(
-           {{"m16n8k4", 4}, {"m16n8k8", 8}, {"m16n8k16", 16}, {"m16n8k32", 32}})
-          .value_or(0);
+  const auto [m, k] = c.TakeOneOf<std::pair<int, int>>({{"m8n8k4", {8, 4}},
+                                                        {"m16n8k4", {16, 4}},
+                                                        {"m16n8k8", {16, 8}},
+                                                        {"m16n8k16", {16, 16}},
+                                                        {"m16n8k32", {16, 32}}})
+                          .value_or(std::pair(0, 0));
   const Type d = c.TakeType(), a = c.TakeType(), b = c.TakeType();
-  const bool floats = d == kF32 && a == b && a.is_float() && a.bits <= 19;
-  const bool bytes = d == kS32 && a.bits == 8 && b.bits == 8;
+  // Only bytes may be of two formats.
+  const bool bytes = a.bits == 8 && b.bits == 8 && a.is_float() == b.is_float();
+  const bool known_types = a.is_float() ? (a == b || bytes) && a != kF32 &&
+                                              d == (a == kF64 ? a : kF32)
+                                        : bytes && d == kS32;
   const int row_bits = k * (a == kTf32 ? 32 : a.bits);
-  if (c.TakeType() != d || !(floats || bytes) ||
+  if (c.TakeType() != d || !known_types || (m == 8) != (a == kF64) ||
       (row_bits != 128 && row_bits != 256)) {
     return c.Refuse();
   }
-  const int index =
-      c.builder().AddMatrixForm(c.name(), [&] { return M16N8(k, a, b, d); });
+  const int index = c.builder().AddMatrixForm(
+      c.name(), [&] { return MmaForm(m, k, a, b, d); });
   const MatrixForm& form = c.builder().program().matrix_forms[index];
   Instruction product = {
       .opcode = Opcode::kMatrix,
-      .operation = {.saturate = bytes && c.Take("satfinite")},
+      .operation = {.saturate = d == kS32 && c.Take("satfinite")},
       .immediate = index};
   int position = 0;
   for (const Fragment* fragment : {&form.a, &form.b, &form.c}) {
     for (const Operand& part : c.Elements(++position, fragment->registers)) {
-      product.in.push_back(c.Read(part, fragment == &form.c ? d : kU32));
+      product.in.push_back(
+          c.Read(part, fragment == &form.c || d == kF64 ? d : kU32));
     }
   }
   c.EmitTo(c.Elements(0, form.c.registers), d, product);

@@ -36,10 +36,11 @@ clang_ptx(
 
 TRITON_IR = glob(["triton/*.ll"])
 
+# A name may end with its chip.
 [hsaco(
     name = src.removesuffix(".ll"),
     src = src,
-    target = "gfx942",
+    target = "gfx" + (src.removesuffix(".ll").partition("_gfx")[2] or "942"),
 ) for src in TRITON_IR]
 
 filegroup(

@@ -32,12 +32,12 @@ def matmul(
     total = tl.zeros((32, 32), c.dtype.element_ty)
     for start in range(0, k, step):
         ks = start + tl.arange(0, step)
-        left = tl.load(a + rows[:, None] * k + ks[None, :], ks[None, :] < k, 0)
+        left = tl.load(a + rows[:, None] * k + ks[None, :], ks[None, :] < k, 0.0)
         if b_is_transposed:
             offsets = columns[None, :] * k + ks[:, None]
         else:
             offsets = ks[:, None] * 32 + columns[None, :]
-        right = tl.load(b + offsets, ks[:, None] < k, 0)
+        right = tl.load(b + offsets, ks[:, None] < k, 0.0)
         total = tl.dot(left, right, total, precision, out_dtype=c.dtype.element_ty)
     tl.store(c + rows[:, None] * 32 + columns[None, :], total)
 
@@ -66,7 +66,7 @@ def _strip(code: str) -> str:
 def _write(name: str, source: ASTSource, target: GPUTarget, **options: int) -> None:
     kernel = triton.compile(source, target=target, options={"num_warps": 2, **options})
     stage, suffix, comment = (
-        ("ptx", "ptx", "//") if target == _NVIDIA else ("llir", "ll", ";")
+        ("ptx", "ptx", "//") if target.backend == "cuda" else ("llir", "ll", ";")
     )
     path = Path(__file__).parent / "triton" / f"{name}.{suffix}"
     path.parent.mkdir(exist_ok=True)
@@ -83,23 +83,53 @@ def _aligned(count: int) -> dict[tuple[int], list[list[object]]]:
 
 
 def _matmul(
-    element: str, b_is_transposed: bool = False, precision: str = "tf32"
+    element: str,
+    b_is_transposed: bool = False,
+    precision: str = "tf32",
+    b_element: str = "",
+    step: int = 32,
 ) -> ASTSource:
     signature = {
         "a": f"*{element}",
-        "b": f"*{element}",
-        "c": "*i32" if element == "i8" else "*fp32",
+        "b": f"*{b_element or element}",
+        "c": {"i8": "*i32", "fp64": "*fp64"}.get(element, "*fp32"),
         "k": "i32",
         "step": "constexpr",
         "b_is_transposed": "constexpr",
         "precision": "constexpr",
     }
     constants = {
-        "step": 16 if element == "fp32" else 32,
+        "step": 16 if element in ("fp32", "fp64") else step,
         "b_is_transposed": b_is_transposed,
         "precision": precision,
     }
     return ASTSource(matmul, signature, constants, _aligned(4))
+
+
+def _write_other_units() -> None:
+    """Bytes, f64, and the forms that only one chip has, which ends their names."""
+    mixed = _matmul("fp8e4nv", True, "ieee", b_element="fp8e5")
+    f64 = _matmul("fp64", True, "ieee")
+    _write("matmul_e4m3_e5m2", mixed, GPUTarget("cuda", 89, 32), num_stages=1)
+    _write("matmul_f64", f64, _NVIDIA, num_stages=1)
+    for name, source in {
+        "s8_gfx90a": _matmul("i8", True, "ieee"),
+        "s8_gfx942": _matmul("i8", True, "ieee"),
+        "e4m3_gfx942": _matmul("fp8e4b8", True, "ieee"),
+        "e5m2_gfx942": _matmul("fp8e5b16", True, "ieee"),
+        "f64_gfx942": f64,
+        "f16_gfx950": _matmul("fp16", True, "ieee"),
+        "bf16_gfx950": _matmul("bf16", True, "ieee"),
+        "s8_gfx950": _matmul("i8", True, "ieee", step=64),
+        "e4m3_gfx950": _matmul("fp8e4nv", True, "ieee"),
+        "e5m2_gfx950": _matmul("fp8e5", True, "ieee"),
+        "f16_gfx1100": _matmul("fp16", True, "ieee", step=16),
+        "bf16_gfx1100": _matmul("bf16", True, "ieee", step=16),
+        "s8_gfx1100": _matmul("i8", True, "ieee", step=16),
+    }.items():
+        chip = name.split("_")[1]
+        target = GPUTarget("hip", chip, 32 if chip == "gfx1100" else 64)
+        _write(f"matmul_{name}", source, target, matrix_instr_nonkdim=16, num_stages=1)
 
 
 def main() -> None:
@@ -120,6 +150,7 @@ def main() -> None:
             source = _matmul(element, precision="tf32" if name == "tf32" else "ieee")
             options = {"matrix_instr_nonkdim": size, "num_stages": 1}
             _write(f"matmul_{name}_{size}", source, _AMD, **options)
+    _write_other_units()
     signature = {"x": "*fp32", "y": "*fp32", "n": "i32"}
     for target in (_NVIDIA, _AMD):
         _write("softmax", ASTSource(softmax, signature, {}, _aligned(3)), target)
