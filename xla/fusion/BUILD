@@ -23,6 +23,7 @@ xla_library(
         "//xla/hlo",
         "//xla/indexing",
         "//xla/interpreter",
+        "//xla/options",
         "//xla/passes",
         "//xla/target",
         "//xla/tiling",

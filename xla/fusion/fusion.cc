@@ -109,11 +109,12 @@ void CleanUp(HloComputation& computation) {
 }  // namespace
 
 absl::Status FuseInstructions(HloModule& module,
-                              const DeviceDescription& device) {
+                              const DeviceDescription& device,
+                              const CompileOptions& options) {
   const std::vector<HloComputation*> computations = ComputationsToFuse(module);
   GroupPlanner planner(device);
   for (HloComputation* computation : computations) {
-    PrepareForKernels(*computation, device);
+    PrepareForKernels(*computation, device, options);
     XLA_ASSIGN_OR_RETURN(const std::vector<Group> groups,
                          ChooseGroups(*computation, planner));
     // Groups overlap, so all are copied before the graph changes.

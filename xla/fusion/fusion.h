@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "xla/hlo/module.h"
+#include "xla/options/compile_options.h"
 #include "xla/target/device_description.h"
 
 namespace xla {
@@ -15,7 +16,8 @@ namespace xla {
 // A fusion whose root is a dynamic-update-slice or a scatter writes over that
 // root's first operand, which is a parameter that nothing else in it uses.
 absl::Status FuseInstructions(HloModule& module,
-                              const DeviceDescription& device);
+                              const DeviceDescription& device,
+                              const CompileOptions& options);
 
 }  // namespace xla
 

@@ -35,7 +35,8 @@ void SplitWideConcatenation(HloInstruction* concatenate) {
 }  // namespace
 
 void PrepareForKernels(HloComputation& computation,
-                       const DeviceDescription& device) {
+                       const DeviceDescription& device,
+                       const CompileOptions& options) {
   for (HloInstruction* hlo : computation.PostOrder()) {
     // Simplification removes empty arrays. Without it, the analysis says no.
     if (HasEmptyOperand(*hlo)) continue;
@@ -46,7 +47,7 @@ void PrepareForKernels(HloComputation& computation,
     } else if (hlo->opcode() == HloOpcode::kSort) {
       SplitLongSort(hlo);
     } else if (hlo->opcode() == HloOpcode::kDot) {
-      SplitLongProduct(hlo, device);
+      SplitLongProduct(hlo, device, options);
     } else if (hlo->opcode() == HloOpcode::kTopK) {
       ExpandTopK(hlo);
     } else if (hlo->opcode() == HloOpcode::kReduce) {

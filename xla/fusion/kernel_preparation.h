@@ -3,6 +3,7 @@
 #define XLA_FUSION_KERNEL_PREPARATION_H_
 
 #include "xla/hlo/computation.h"
+#include "xla/options/compile_options.h"
 #include "xla/target/device_description.h"
 
 namespace xla {
@@ -15,7 +16,8 @@ namespace xla {
 //   ones.
 // - A concatenation of more arrays than a kernel takes is done in parts.
 void PrepareForKernels(HloComputation& computation,
-                       const DeviceDescription& device);
+                       const DeviceDescription& device,
+                       const CompileOptions& options);
 
 }  // namespace xla
 

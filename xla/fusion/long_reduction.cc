@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
 #include "xla/base/math.h"
 #include "xla/fusion/preparation_rules.h"
 #include "xla/hlo/module.h"
@@ -111,7 +112,8 @@ void SplitLongReduction(HloInstruction* reduce,
   computation->ReplaceInstruction(reduce, total);
 }
 
-void SplitLongProduct(HloInstruction* dot, const DeviceDescription& device) {
+void SplitLongProduct(HloInstruction* dot, const DeviceDescription& device,
+                      const CompileOptions& options) {
   DotDimensionNumbers numbers = dot->dot_dimension_numbers();
   const Shape& lhs = dot->operand(0)->shape();
   const Shape& result = dot->shape();
@@ -139,6 +141,12 @@ void SplitLongProduct(HloInstruction* dot, const DeviceDescription& device) {
 
   // The parts become the first batch dimension.
   const Cut cut(size, wanted);
+  if (IsFloat(type)) {
+    options.Note(
+        RemarkKind::kRewrite, *dot,
+        absl::StrCat("Split-K: its sum of ", size, " terms is taken in ",
+                     cut.parts, " parts, which a second kernel adds."));
+  }
   HloComputation* computation = dot->parent();
   auto split = [&](HloInstruction* operand, std::vector<int64_t>& batched,
                    std::vector<int64_t>& contracted) {

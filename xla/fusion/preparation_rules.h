@@ -8,6 +8,7 @@
 #include "absl/types/span.h"
 #include "xla/hlo/builder.h"
 #include "xla/hlo/instruction.h"
+#include "xla/options/compile_options.h"
 #include "xla/passes/rewrite.h"
 #include "xla/target/device_description.h"
 
@@ -18,7 +19,8 @@ HloInstruction* ApplyInitialValuesOnce(HloInstruction* reduce);
 // These leave alone what needs no splitting.
 void SplitLongReduction(HloInstruction* reduce,
                         const DeviceDescription& device);
-void SplitLongProduct(HloInstruction* dot, const DeviceDescription& device);
+void SplitLongProduct(HloInstruction* dot, const DeviceDescription& device,
+                      const CompileOptions& options);
 void SplitLongScan(HloInstruction* reduce_window);
 void SplitLongSort(HloInstruction* sort);
 

@@ -40,7 +40,11 @@ xla_library(
 
 xla_library(
     name = "pipeline",
-    srcs = ["pipeline.cc"],
+    srcs = [
+        "pipeline.cc",
+        "rounding_remarks.cc",
+        "rounding_remarks.h",
+    ],
     hdrs = ["pipeline.h"],
     deps = [
         ":gpu",
@@ -49,11 +53,13 @@ xla_library(
         "//xla/executable",
         "//xla/fusion",
         "//xla/hlo",
+        "//xla/options",
         "//xla/passes",
         "//xla/passes/complex",
         "//xla/passes/dynamic",
         "//xla/passes/expanders",
         "//xla/target",
+        "//xla/tiling",
     ],
 )
 

@@ -11,6 +11,7 @@
 #include "xla/gpu/copy_insertion.h"
 #include "xla/gpu/layout_assignment.h"
 #include "xla/gpu/ordering.h"
+#include "xla/gpu/rounding_remarks.h"
 #include "xla/gpu/support.h"
 #include "xla/gpu/thunk_emitter.h"
 #include "xla/gpu/type_expansion.h"
@@ -29,8 +30,9 @@ absl::StatusOr<bool> ChangedUnlessFailed(const absl::Status& status) {
 }
 
 absl::Status RunNamed(std::initializer_list<std::string_view> names,
-                      HloModule& module, const DeviceDescription& device) {
-  const std::vector<HloPass> registry = AllPasses(device);
+                      HloModule& module, const DeviceDescription& device,
+                      const CompileOptions& options = {}) {
+  const std::vector<HloPass> registry = AllPasses(device, options);
   for (const std::string_view name : names) {
     XLA_ASSIGN_OR_RETURN(const HloPass pass, FindPass(registry, name));
     XLA_RETURN_IF_ERROR(RunPasses({pass}, module).status());
@@ -58,7 +60,8 @@ void AddKernels(CompiledKernels compiled, Executable& executable) {
 
 }  // namespace
 
-std::vector<HloPass> AllPasses(const DeviceDescription& device) {
+std::vector<HloPass> AllPasses(const DeviceDescription& device,
+                               const CompileOptions& options) {
   std::vector<HloPass> passes = {
       {"dynamic_padder", "pads dynamic dimensions to their bounds",
        PadDynamicShapes},
@@ -76,8 +79,8 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device) {
          return false;
        }},
       {"priority-fusion", "groups instructions into kernels by the cost model",
-       [&device](HloModule& module) {
-         return ChangedUnlessFailed(FuseInstructions(module, device));
+       [&device, options](HloModule& module) {
+         return ChangedUnlessFailed(FuseInstructions(module, device, options));
        }},
       {"hlo-memory-scheduler", "orders instructions to save copies and memory",
        [](HloModule& module) {
@@ -88,12 +91,13 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device) {
        InsertCopies},
   };
   passes.insert(passes.end(), GenericPasses().begin(), GenericPasses().end());
-  passes.insert(passes.end(), ExpanderPasses().begin(), ExpanderPasses().end());
+  const std::vector<HloPass> expanders = ExpanderPasses(options);
+  passes.insert(passes.end(), expanders.begin(), expanders.end());
   return passes;
 }
 
-absl::Status OptimizeModule(HloModule& module,
-                            const DeviceDescription& device) {
+absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device,
+                            const CompileOptions& options) {
   return RunNamed(
       {
           "dynamic_padder",
@@ -114,7 +118,7 @@ absl::Status OptimizeModule(HloModule& module,
           "priority-fusion",
           "dce",
       },
-      module, device);
+      module, device, options);
 }
 
 absl::Status ScheduleModule(HloModule& module,
@@ -148,9 +152,13 @@ absl::StatusOr<Executable> BuildExecutable(
 }
 
 absl::StatusOr<Executable> Compile(HloModule& module,
-                                   const DeviceDescription& device) {
-  XLA_RETURN_IF_ERROR(OptimizeModule(module, device));
+                                   const DeviceDescription& device,
+                                   const CompileOptions& options) {
+  XLA_RETURN_IF_ERROR(OptimizeModule(module, device, options));
   XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
+  if (options.remarks != nullptr) {
+    NoteRoundedProducts(module, device, *options.remarks);
+  }
   return BuildExecutable(module, device);
 }
 

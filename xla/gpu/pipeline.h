@@ -9,17 +9,20 @@
 #include "xla/codegen/kernel_compiler.h"
 #include "xla/executable/executable.h"
 #include "xla/hlo/module.h"
+#include "xla/options/compile_options.h"
 #include "xla/passes/pass.h"
 #include "xla/target/device_description.h"
 
 namespace xla {
 
 // The generic passes and the GPU's own. `device` must outlive them.
-std::vector<HloPass> AllPasses(const DeviceDescription& device);
+std::vector<HloPass> AllPasses(const DeviceDescription& device,
+                               const CompileOptions& options = {});
 
 // The steps of Compile, in order. The first ends with fusion, and the second
 // gives the final, scheduled module.
-absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device);
+absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device,
+                            const CompileOptions& options = {});
 absl::Status ScheduleModule(HloModule& module, const DeviceDescription& device);
 absl::StatusOr<Executable> BuildExecutable(
     const HloModule& module, const DeviceDescription& device,
@@ -27,7 +30,8 @@ absl::StatusOr<Executable> BuildExecutable(
 
 // Rewrites the module on the way.
 absl::StatusOr<Executable> Compile(HloModule& module,
-                                   const DeviceDescription& device);
+                                   const DeviceDescription& device,
+                                   const CompileOptions& options = {});
 
 }  // namespace xla
 

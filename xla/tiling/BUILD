@@ -3,7 +3,9 @@ load("//tools/build:defs.bzl", "xla_library", "xla_test")
 package(default_visibility = [
     "//xla/codegen:__subpackages__",
     "//xla/fusion:__pkg__",
+    "//xla/gpu:__pkg__",
     "//xla/testing:__pkg__",
+    "//xla/tuning:__pkg__",
 ])
 
 # Layouts know nothing of HLO graphs: the lowering of tiles needs only these.

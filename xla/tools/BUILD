@@ -10,6 +10,7 @@ xla_library(
         "module_input.cc",
     ],
     hdrs = [
+        "compile_flags.h",
         "device_flags.h",
         "module_input.h",
     ],
@@ -23,9 +24,24 @@ xla_library(
         "//xla/hlo/proto",
         "//xla/hlo/stablehlo",
         "//xla/hlo/text",
+        "//xla/options",
         "//xla/runtime",
         "//xla/target",
         "//xla/tools/support:flags",
+    ],
+)
+
+xla_library(
+    name = "report",
+    srcs = ["report.cc"],
+    hdrs = ["report.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//third_party/llvm",
+        "//xla/executable",
+        "//xla/gpu",
+        "//xla/hlo",
+        "//xla/options",
     ],
 )
 
@@ -51,6 +67,7 @@ xla_binary(
     srcs = ["xla_compile.cc"],
     deps = [
         ":compiler_input",
+        ":report",
         "//xla/base",
         "//xla/base:file",
         "//xla/executable",
@@ -65,6 +82,7 @@ xla_binary(
     data = ["//xla/simulator:libraries"],
     deps = [
         ":compiler_input",
+        ":report",
         "//xla/base",
         "//xla/executable",
         "//xla/gpu:pipeline",

@@ -20,6 +20,7 @@
 #include "xla/hlo/proto/hlo_proto.h"
 #include "xla/hlo/text/printer.h"
 #include "xla/hlo/verifier.h"
+#include "xla/tools/compile_flags.h"
 #include "xla/tools/device_flags.h"
 #include "xla/tools/module_input.h"
 #include "xla/tools/support/flags.h"
@@ -40,13 +41,15 @@ struct Options {
   bool emit_proto = false;
   std::string proto_encoding;
   std::string proto_message;
+  CompileOptions compile;
 };
 
 absl::StatusOr<std::string> PrintStage(std::string_view stage,
                                        HloModule& module,
-                                       const DeviceDescription& device) {
+                                       const DeviceDescription& device,
+                                       const CompileOptions& options) {
   WarnIfConstantsAreElided("hlo-opt", module);
-  XLA_RETURN_IF_ERROR(OptimizeModule(module, device));
+  XLA_RETURN_IF_ERROR(OptimizeModule(module, device, options));
   if (stage == "hlo") return PrintHloModule(module);
   XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
   if (stage == "hlo-backend") return PrintHloModule(module);
@@ -85,7 +88,7 @@ void CheckStage(const FlagParser& flags, const Options& options,
 std::vector<HloPass> ChoosePasses(const FlagParser& flags,
                                   const Options& options,
                                   const DeviceDescription& device) {
-  const std::vector<HloPass> registry = AllPasses(device);
+  const std::vector<HloPass> registry = AllPasses(device, options.compile);
   std::vector<HloPass> passes;
   for (const std::string_view name :
        absl::StrSplit(options.passes, ',', absl::SkipEmpty())) {
@@ -147,7 +150,8 @@ absl::Status Run(const std::string& path, const FlagParser& flags,
   }
   std::string text;
   if (!options.stage.empty()) {
-    XLA_ASSIGN_OR_RETURN(text, PrintStage(options.stage, *module, device));
+    XLA_ASSIGN_OR_RETURN(
+        text, PrintStage(options.stage, *module, device, options.compile));
   } else if (!proto) {
     text = PrintHloModule(*module);
   }
@@ -189,6 +193,7 @@ int main(int argc, char** argv) {
   flags.Add("proto-message", &options.proto_message,
             "HloModuleProto, which is the default, HloProto or HloSnapshot.");
   flags.Add("o", &options.output, "A file to write, in place of the output.");
+  xla::AddCompileFlags(flags, options.compile);
   xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/false);
   const std::string path = flags.ParseOrExit(argc, argv, "module");
   return flags.Finish(xla::Run(path, flags, device_flags, options));

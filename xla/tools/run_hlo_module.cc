@@ -5,7 +5,6 @@
 #include <memory>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -21,8 +20,10 @@
 #include "xla/runtime/platform.h"
 #include "xla/runtime/relayout.h"
 #include "xla/simulator/simulator.h"
+#include "xla/tools/compile_flags.h"
 #include "xla/tools/device_flags.h"
 #include "xla/tools/module_input.h"
+#include "xla/tools/report.h"
 #include "xla/tools/support/flags.h"
 #include "xla/tools/support/npz.h"
 #include "xla/tools/support/random_inputs.h"
@@ -40,6 +41,7 @@ struct Options {
   std::string inputs;
   std::string outputs;
   int64_t integer_limit = kDefaultIntegerLimit;
+  CompileOptions compile;
 };
 
 absl::StatusOr<Arrays> StoredArguments(const Snapshot& snapshot) {
@@ -129,41 +131,6 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const DeviceChoice& choice,
   return OpenSimulator(choice.DeviceOrDefault().target);
 }
 
-void FindGrids(const ThunkSequence& thunks, std::vector<int64_t>& grids) {
-  for (const Thunk& thunk : thunks) {
-    if (const auto* launch = std::get_if<LaunchThunk>(&thunk.op)) {
-      grids[launch->kernel] = launch->blocks;
-    } else if (const auto* loop = std::get_if<WhileThunk>(&thunk.op)) {
-      FindGrids(loop->condition, grids);
-      FindGrids(loop->body, grids);
-    } else if (const auto* choice = std::get_if<ConditionalThunk>(&thunk.op)) {
-      for (const ThunkSequence& branch : choice->branches) {
-        FindGrids(branch, grids);
-      }
-    }
-  }
-}
-
-void PrintKernels(const Executable& executable) {
-  std::vector<int64_t> grids(executable.kernels.size());
-  FindGrids(executable.thunks, grids);
-  int width = 6;
-  for (const Kernel& kernel : executable.kernels) {
-    width = std::max(width, static_cast<int>(kernel.name.size()));
-  }
-  absl::PrintF("\n%-*s %9s %8s %10s %13s\n", width, "kernel", "grid", "threads",
-               "registers", "shared bytes");
-  for (size_t i = 0; i < grids.size(); ++i) {
-    const Kernel& kernel = executable.kernels[i];
-    absl::PrintF("%-*s %9d %8d %10d %13d\n", width, kernel.name, grids[i],
-                 kernel.block_size, kernel.registers,
-                 kernel.static_shared_bytes + kernel.dynamic_shared_bytes);
-  }
-  absl::PrintF("launches: %d, temp bytes: %d\n\n", CountLaunches(executable),
-               TempBytes(executable));
-  std::fflush(stdout);
-}
-
 absl::Status PrintCounters(Device& device) {
   TegulaSimCounters counts = {};
   XLA_RETURN_IF_ERROR(device.ReadCounters(&counts));
@@ -242,8 +209,9 @@ absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
       choice.device ? choice.device : DeviceForChip(device->target()));
   absl::PrintF("device: %s\ntarget: %s\n", device->name(), description->target);
   XLA_ASSIGN_OR_RETURN(const Executable executable,
-                       Compile(*module.Clone(), *description));
-  PrintKernels(executable);
+                       Compile(*module.Clone(), *description, options.compile));
+  absl::PrintF("\n%s\n", KernelTable(executable));
+  std::fflush(stdout);
 
   XLA_ASSIGN_OR_RETURN(const Arrays results,
                        RunExecutable(*device, executable, arguments));
@@ -284,6 +252,7 @@ int main(int argc, char** argv) {
   xla::FlagParser flags("run_hlo_module", "[flags] MODULE",
                         "Compiles and runs a module, on a GPU or else on the "
                         "simulator, and checks the results.");
+  xla::AddCompileFlags(flags, options.compile);
   xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/true);
   flags.Add("simulate", &options.simulate, "Run on the simulator, not a GPU.");
   flags.Add("counters", &options.counters,

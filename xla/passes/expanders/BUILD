@@ -19,6 +19,7 @@ xla_library(
         "//xla/base",
         "//xla/hlo",
         "//xla/hlo:custom_calls",
+        "//xla/options",
         "//xla/passes",
     ],
 )

@@ -1,5 +1,6 @@
 #include "xla/passes/expanders/expanders.h"
 
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -12,7 +13,7 @@ namespace xla {
 namespace {
 
 using expanders::Expansion;
-using Expand = Expansion (*)(HloInstruction*);
+using Expand = std::function<Expansion(HloInstruction*)>;
 
 bool ComputesNothing(const HloInstruction& hlo) {
   return InfoOf(hlo.opcode()).kind == OpcodeKind::kCompute &&
@@ -23,7 +24,7 @@ bool ComputesNothing(const HloInstruction& hlo) {
 
 absl::StatusOr<bool> ExpandAll(HloModule& module,
                                const std::vector<HloOpcode>& opcodes,
-                               Expand expand) {
+                               const Expand& expand) {
   bool changed = false;
   // Callees first, since an expansion may inline them.
   for (HloComputation* computation : CalleesFirst({module.entry()})) {
@@ -48,13 +49,15 @@ absl::StatusOr<bool> ExpandAll(HloModule& module,
 
 HloPass Expander(std::string_view name, std::string_view description,
                  std::vector<HloOpcode> opcodes, Expand expand) {
-  return {name, description,
-          [opcodes = std::move(opcodes), expand](HloModule& module) {
-            return ExpandAll(module, opcodes, expand);
-          }};
+  return {
+      name, description,
+      [opcodes = std::move(opcodes), expand = std::move(expand)](
+          HloModule& module) { return ExpandAll(module, opcodes, expand); }};
 }
 
-std::vector<HloPass> MakeExpanderPasses() {
+}  // namespace
+
+std::vector<HloPass> ExpanderPasses(const CompileOptions& options) {
   using enum HloOpcode;
   namespace e = expanders;
   std::vector<HloPass> passes = {
@@ -91,19 +94,15 @@ std::vector<HloPass> MakeExpanderPasses() {
                {kSelectAndScatter}, e::ExpandSelectAndScatter),
       Expander("scatter_expander",
                "splits variadic scatters, and orders updates where it matters",
-               {kScatter}, e::ExpandScatter),
+               {kScatter},
+               [options](HloInstruction* hlo) {
+                 return e::ExpandScatter(hlo, options);
+               }),
   };
   passes.push_back(
       {"expansion", "runs every expander",
        [passes](HloModule& module) { return RunPasses(passes, module); }});
   return passes;
-}
-
-}  // namespace
-
-const std::vector<HloPass>& ExpanderPasses() {
-  static const auto* const passes = new std::vector(MakeExpanderPasses());
-  return *passes;
 }
 
 }  // namespace xla

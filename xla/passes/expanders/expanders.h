@@ -5,12 +5,13 @@
 
 #include <vector>
 
+#include "xla/options/compile_options.h"
 #include "xla/passes/pass.h"
 
 namespace xla {
 
 // Each expander, and last "expansion", which runs them all.
-const std::vector<HloPass>& ExpanderPasses();
+std::vector<HloPass> ExpanderPasses(const CompileOptions& options = {});
 
 }  // namespace xla
 

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "xla/hlo/module.h"
+#include "xla/options/compile_options.h"
 #include "xla/passes/expanders/expr.h"
 
 namespace xla::expanders {
@@ -21,7 +22,7 @@ Expansion ExpandRaggedDot(HloInstruction* hlo);
 Expansion ExpandRngBitGenerator(HloInstruction* hlo);
 Expansion ExpandScaledDot(HloInstruction* hlo);
 Expansion ExpandScan(HloInstruction* hlo);
-Expansion ExpandScatter(HloInstruction* hlo);
+Expansion ExpandScatter(HloInstruction* hlo, const CompileOptions& options);
 Expansion ExpandSelectAndScatter(HloInstruction* hlo);
 Expansion ExpandSingleDevice(HloInstruction* hlo);
 Expansion ExpandTopKCall(HloInstruction* hlo);

@@ -378,7 +378,7 @@ Expr ScatterRows(Expr array, Expr rows, Expr updates,
   return ScatterInOrder({{array}, rows, {updates}, {{0}, row}}, combiner)[0];
 }
 
-Expansion ExpandScatter(HloInstruction* hlo) {
+Expansion ExpandScatter(HloInstruction* hlo, const CompileOptions& options) {
   const HloComputation& combiner = *hlo->to_apply();
   const int64_t count = hlo->operand_count() / 2;
   const auto finish = [&](const Exprs& results) {

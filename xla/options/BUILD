@@ -1,0 +1,15 @@
+load("//tools/build:defs.bzl", "xla_library")
+
+xla_library(
+    name = "options",
+    srcs = ["remarks.cc"],
+    hdrs = [
+        "compile_options.h",
+        "remarks.h",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//xla/hlo",
+        "//xla/hlo/text",
+    ],
+)

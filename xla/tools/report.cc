@@ -1,0 +1,115 @@
+#include "xla/tools/report.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/raw_ostream.h"
+#include "xla/gpu/thunk_emitter.h"
+
+namespace xla {
+namespace {
+
+void FindLaunches(const ThunkSequence& thunks,
+                  std::vector<const LaunchThunk*>& launches) {
+  for (const Thunk& thunk : thunks) {
+    if (const auto* launch = std::get_if<LaunchThunk>(&thunk.op)) {
+      launches.push_back(launch);
+    } else if (const auto* loop = std::get_if<WhileThunk>(&thunk.op)) {
+      FindLaunches(loop->condition, launches);
+      FindLaunches(loop->body, launches);
+    } else if (const auto* choice = std::get_if<ConditionalThunk>(&thunk.op)) {
+      for (const ThunkSequence& branch : choice->branches) {
+        FindLaunches(branch, launches);
+      }
+    }
+  }
+}
+
+// In the order of LaunchedFusions.
+std::vector<const LaunchThunk*> Launches(const Executable& executable) {
+  std::vector<const LaunchThunk*> launches;
+  FindLaunches(executable.thunks, launches);
+  return launches;
+}
+
+std::string Quoted(std::string_view text) {
+  std::string quoted;
+  llvm::raw_string_ostream(quoted) << llvm::json::Value(
+      llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text));
+  return quoted;
+}
+
+int SharedBytes(const Kernel& kernel) {
+  return kernel.static_shared_bytes + kernel.dynamic_shared_bytes;
+}
+
+}  // namespace
+
+std::string JsonReport(const HloModule& module, const Executable& executable,
+                       const Remarks& remarks) {
+  const std::vector<const HloInstruction*> fusions = LaunchedFusions(module);
+  const std::vector<const LaunchThunk*> launches = Launches(executable);
+  std::vector<std::string> kernels(executable.kernels.size());
+  for (size_t i = 0; i < launches.size(); ++i) {
+    const LaunchThunk& launch = *launches[i];
+    const Kernel& kernel = executable.kernels[launch.kernel];
+    kernels[launch.kernel] = absl::StrFormat(
+        "\n    {\"name\": %s, \"blocks\": %d, \"threads\": %d, "
+        "\"registers\": %d, \"spill_bytes\": %d, \"shared_bytes\": %d, "
+        "\"schedule\": %s}",
+        Quoted(kernel.name), launch.blocks, kernel.block_size, kernel.registers,
+        kernel.spill_bytes, SharedBytes(kernel), fusions[i]->backend_config());
+  }
+  const auto append_remark = [](std::string* out, const Remark& remark) {
+    absl::StrAppendFormat(out,
+                          "\n    {\"kind\": \"%s\", \"instruction\": %s, "
+                          "\"source\": %s, \"text\": %s}",
+                          RemarkKindName(remark.kind),
+                          Quoted(remark.instruction), Quoted(remark.source),
+                          Quoted(remark.text));
+  };
+  return absl::StrFormat(R"({
+  "target": "%s",
+  "temp_bytes": %d,
+  "launches": %d,
+  "kernels": [%s
+  ],
+  "remarks": [%s
+  ]
+}
+)",
+                         executable.target, TempBytes(executable),
+                         CountLaunches(executable), absl::StrJoin(kernels, ","),
+                         absl::StrJoin(remarks.list(), ",", append_remark));
+}
+
+std::string KernelTable(const Executable& executable) {
+  std::vector<int64_t> grids(executable.kernels.size());
+  for (const LaunchThunk* launch : Launches(executable)) {
+    grids[launch->kernel] = launch->blocks;
+  }
+  int width = 6;
+  for (const Kernel& kernel : executable.kernels) {
+    width = std::max(width, static_cast<int>(kernel.name.size()));
+  }
+  std::string table =
+      absl::StrFormat("%-*s %9s %8s %10s %13s\n", width, "kernel", "grid",
+                      "threads", "registers", "shared bytes");
+  for (size_t i = 0; i < grids.size(); ++i) {
+    const Kernel& kernel = executable.kernels[i];
+    absl::StrAppendFormat(&table, "%-*s %9d %8d %10d %13d\n", width,
+                          kernel.name, grids[i], kernel.block_size,
+                          kernel.registers, SharedBytes(kernel));
+  }
+  absl::StrAppendFormat(&table, "launches: %d, temp bytes: %d\n",
+                        CountLaunches(executable), TempBytes(executable));
+  return table;
+}
+
+}  // namespace xla

@@ -1,0 +1,22 @@
+// What the tools say about a compilation.
+#ifndef XLA_TOOLS_REPORT_H_
+#define XLA_TOOLS_REPORT_H_
+
+#include <string>
+
+#include "xla/executable/executable.h"
+#include "xla/hlo/module.h"
+#include "xla/options/remarks.h"
+
+namespace xla {
+
+// `module` is what compiling to `executable` has made of it.
+std::string JsonReport(const HloModule& module, const Executable& executable,
+                       const Remarks& remarks);
+
+// A table of the kernels, for a terminal.
+std::string KernelTable(const Executable& executable);
+
+}  // namespace xla
+
+#endif  // XLA_TOOLS_REPORT_H_
