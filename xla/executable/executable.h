@@ -93,6 +93,34 @@ struct DeviceBinary {
   Blob ptx;   // For NVIDIA chips that cannot run the cubin.
 };
 
+// A batch of matrices within one argument of a launch. Distances are in
+// elements.
+struct LibraryMatrix {
+  int argument = 0;
+  PrimitiveType type = PrimitiveType::kF32;
+  int64_t offset = 0;
+  bool column_major = false;
+  int64_t leading_dimension = 0;  // From one row, or column, to the next.
+  int64_t batch_stride = 0;
+};
+
+// A call of the vendor's library that does what a kernel does:
+// result[b, row, column] is the sum over depth of
+// lhs[b, row, depth] * rhs[b, depth, column]. Floats are summed in at least
+// f32. The arguments start at multiples of kAllocationAlignment.
+struct LibraryProduct {
+  int64_t batch = 1;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  int64_t depth = 0;
+  LibraryMatrix lhs = {};
+  LibraryMatrix rhs = {};
+  LibraryMatrix result = {};  // Row-major.
+  bool may_round_to_tf32 = false;
+  // False once timings have shown that the kernel is about as fast.
+  bool preferred = true;
+};
+
 // A kernel takes one pointer for each argument of its launch, and nothing else.
 struct Kernel {
   std::string name;  // Its symbol.
@@ -103,6 +131,7 @@ struct Kernel {
   int64_t static_shared_bytes = 0;
   int registers = 0;
   int64_t spill_bytes = 0;
+  std::optional<LibraryProduct> alternative = {};
 };
 
 struct Thunk;

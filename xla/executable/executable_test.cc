@@ -177,6 +177,50 @@ TEST(Tgx, RoundTripsAndRepeats) {
   EXPECT_EQ(Encode(read), file);
 }
 
+Executable SampleWithLibraryCall() {
+  Executable executable = Sample();
+  executable.kernels[0].alternative = {
+      .rows = 2,
+      .columns = 3,
+      .depth = 4,
+      .lhs = {0, PrimitiveType::kBF16, 8, true, 2, 0},
+      .rhs = {0, PrimitiveType::kBF16, 16, false, 3, 0},
+      .result = {1, PrimitiveType::kF32, 0, false, 3, 6}};
+  executable.thunks = {
+      {"t", LaunchThunk{0, 1, {{{4, 256, 56}}, {{0, 0, 24}, true}}}}};
+  return executable;
+}
+
+TEST(Tgx, KeepsALibraryCall) {
+  EXPECT_THAT(
+      ExecutableToString(Decode(Encode({SampleWithLibraryCall()})).value()[0]),
+      HasSubstr("or library product batch=1 rows=2 columns=3 depth=4 "
+                "bf16(argument=0 offset=8 column_stride=2 batch_stride=0) x "
+                "bf16(argument=0 offset=16 row_stride=3 batch_stride=0) -> "
+                "f32(argument=1 offset=0 row_stride=3 batch_stride=6) "
+                "preferred\n"));
+}
+
+TEST(Executable, KeepsALibraryCallWithinItsArguments) {
+  const auto error = [](const std::function<void(LibraryProduct&)>& damage) {
+    Executable executable = SampleWithLibraryCall();
+    damage(executable.kernels[0].alternative.value());
+    return std::string(ValidateExecutable(executable).message());
+  };
+  EXPECT_EQ(error([](auto& p) { ++p.rhs.offset; }),
+            "t: its library call: a matrix does not fit argument 0");
+  EXPECT_THAT(error([](auto& p) { p.batch = 2; }), HasSubstr("argument 1"));
+  EXPECT_THAT(error([](auto& p) { p.lhs.leading_dimension = INT64_MAX; }),
+              HasSubstr("does not fit"));
+  EXPECT_THAT(error([](auto& p) { p.rhs.leading_dimension = 2; }),
+              HasSubstr("impossible"));
+  EXPECT_THAT(error([](auto& p) { p.depth = 0; }), HasSubstr("a size of 0"));
+  EXPECT_THAT(error([](auto& p) { p.lhs.argument = 2; }),
+              HasSubstr("no argument 2"));
+  EXPECT_THAT(error([](auto& p) { p.result.argument = 0; }),
+              HasSubstr("read-only"));
+}
+
 // Stored files must open for ever. Never change these bytes.
 TEST(Tgx, ReadsVersion1) {
   std::string file;

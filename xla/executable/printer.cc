@@ -21,6 +21,23 @@ std::string PathToString(const EntryArray& array) {
   return absl::StrCat(" {", absl::StrJoin(array.tuple_index, ","), "}");
 }
 
+std::string MatrixToString(const LibraryMatrix& matrix) {
+  return absl::StrCat(PrimitiveTypeName(matrix.type),
+                      "(argument=", matrix.argument, " offset=", matrix.offset,
+                      matrix.column_major ? " column_stride=" : " row_stride=",
+                      matrix.leading_dimension,
+                      " batch_stride=", matrix.batch_stride, ")");
+}
+
+std::string ProductToString(const LibraryProduct& product) {
+  return absl::StrCat(
+      "batch=", product.batch, " rows=", product.rows,
+      " columns=", product.columns, " depth=", product.depth, " ",
+      MatrixToString(product.lhs), " x ", MatrixToString(product.rhs), " -> ",
+      MatrixToString(product.result), product.may_round_to_tf32 ? " tf32" : "",
+      product.preferred ? " preferred" : "");
+}
+
 class Printer {
  public:
   explicit Printer(const Executable& executable) : executable_(executable) {}
@@ -51,6 +68,9 @@ class Printer {
            kernel.static_shared_bytes + kernel.dynamic_shared_bytes,
            " registers=", kernel.registers,
            " spill_bytes=", kernel.spill_bytes);
+      if (kernel.alternative) {
+        Line("  or library product ", ProductToString(*kernel.alternative));
+      }
     }
     Block("thunks", executable_.thunks);
     return text_;

@@ -112,6 +112,9 @@ class RecordWriter {
     }
   }
   void Put(int tag, std::string& text) { AppendBytesField(record_, tag, text); }
+  void Put(int tag, PrimitiveType& type) {
+    AppendBytesField(record_, tag, PrimitiveTypeName(type));
+  }
   void Put(int tag, Blob& blob) {
     if (blob.empty()) return;
     BlobPlace place = blobs_.Add(blob.view());
@@ -119,7 +122,7 @@ class RecordWriter {
   }
   void Put(int tag, Shape& shape) {
     const DimensionVector order = shape.minor_to_major();
-    ArrayShape stored = {std::string(PrimitiveTypeName(shape.element_type())),
+    ArrayShape stored = {shape.element_type(),
                          {shape.dimensions().begin(), shape.dimensions().end()},
                          {order.begin(), order.end()}};
     if (shape.byte_size() < shape.element_count()) {
@@ -210,6 +213,11 @@ class RecordReader {
       Read(field.bytes, value, state_);
     }
   }
+  void Get(const WireField& field, PrimitiveType& type) {
+    const std::optional<PrimitiveType> named = ParsePrimitiveType(field.bytes);
+    if (!named) return Fail("an array is of no known type");
+    type = *named;
+  }
   void Get(const WireField& field, Blob& blob) {
     BlobPlace place;
     Get(field, place);
@@ -223,8 +231,8 @@ class RecordReader {
   void Get(const WireField& field, Shape& shape) {
     ArrayShape stored;
     Get(field, stored);
-    const std::optional<PrimitiveType> type = ParsePrimitiveType(stored.type);
-    if (!type) return Fail("an array is of no known type");
+    const std::optional<PrimitiveType>& type = stored.type;
+    if (!type || !state_.status.ok()) return Fail("an array has no type");
     shape = Shape(*type, stored.dimensions);
     Layout layout = {
         {stored.minor_to_major.begin(), stored.minor_to_major.end()}};

@@ -4,7 +4,7 @@
 #define XLA_EXECUTABLE_TGX_SCHEMA_H_
 
 #include <cstdint>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "xla/executable/executable.h"
@@ -27,7 +27,7 @@ void Fields(auto& io, BlobPlace& place) {
 }
 
 struct ArrayShape {
-  std::string type;
+  std::optional<PrimitiveType> type;
   std::vector<int64_t> dimensions;
   std::vector<int64_t> minor_to_major;
   int element_bits = 0;  // If several share a byte.
@@ -79,6 +79,28 @@ void Fields(auto& io, Kernel& kernel) {
   io(5, kernel.static_shared_bytes);
   io(6, kernel.registers);
   io(7, kernel.spill_bytes);
+  io(8, kernel.alternative);
+}
+
+void Fields(auto& io, LibraryProduct& product) {
+  io(1, product.batch);
+  io(2, product.rows);
+  io(3, product.columns);
+  io(4, product.depth);
+  io(5, product.lhs);
+  io(6, product.rhs);
+  io(7, product.result);
+  io(8, product.may_round_to_tf32);
+  io(9, product.preferred);
+}
+
+void Fields(auto& io, LibraryMatrix& matrix) {
+  io(1, matrix.argument);
+  io(2, matrix.type);
+  io(3, matrix.offset);
+  io(4, matrix.column_major);
+  io(5, matrix.leading_dimension);
+  io(6, matrix.batch_stride);
 }
 
 void Fields(auto& io, BufferSlice& slice) {

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include "absl/numeric/int128.h"
 #include "absl/strings/str_cat.h"
 #include "xla/base/status.h"
 #include "xla/executable/executable.h"
@@ -42,6 +44,44 @@ absl::Status CheckSizesFollow(const std::vector<EntryArray>& arrays) {
         return InvalidArgument(shape, " is not followed by its sizes");
       }
     }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckMatrix(const LibraryMatrix& matrix, int64_t batch,
+                         int64_t rows, int64_t columns,
+                         const LaunchThunk& launch) {
+  if (!IsIndex(matrix.argument, launch.arguments)) {
+    return InvalidArgument("there is no argument ", matrix.argument);
+  }
+  if (matrix.column_major) std::swap(rows, columns);
+  if (!(IsFloat(matrix.type) || IsInteger(matrix.type)) || matrix.offset < 0 ||
+      matrix.leading_dimension < columns || matrix.batch_stride < 0) {
+    return InvalidArgument("a matrix has an impossible type or layout");
+  }
+  const BufferSlice& slice = launch.arguments[matrix.argument].slice;
+  const absl::int128 end = absl::int128(batch - 1) * matrix.batch_stride +
+                           absl::int128(rows - 1) * matrix.leading_dimension +
+                           columns + matrix.offset;
+  if (end > slice.size / ByteWidth(matrix.type) ||
+      slice.offset % kAllocationAlignment != 0) {
+    return InvalidArgument("a matrix does not fit argument ", matrix.argument);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckProduct(const LibraryProduct& p, const LaunchThunk& launch) {
+  for (const int64_t size : {p.batch, p.rows, p.columns, p.depth}) {
+    if (size < 1 || size > kMaxLaunchValue) {
+      return InvalidArgument("a size of ", size);
+    }
+  }
+  XLA_RETURN_IF_ERROR(CheckMatrix(p.lhs, p.batch, p.rows, p.depth, launch));
+  XLA_RETURN_IF_ERROR(CheckMatrix(p.rhs, p.batch, p.depth, p.columns, launch));
+  XLA_RETURN_IF_ERROR(
+      CheckMatrix(p.result, p.batch, p.rows, p.columns, launch));
+  if (p.result.column_major || !launch.arguments[p.result.argument].written) {
+    return InvalidArgument("its result is read-only or not row-major");
   }
   return absl::OkStatus();
 }
@@ -194,6 +234,10 @@ class Validator {
     }
     for (const KernelArgument& argument : launch.arguments) {
       XLA_RETURN_IF_ERROR(CheckSlice(argument.slice, argument.written));
+    }
+    if (const auto& product = executable_.kernels[launch.kernel].alternative) {
+      const absl::Status status = CheckProduct(*product, launch);
+      if (!status.ok()) return WithContext("its library call", status);
     }
     return absl::OkStatus();
   }
