@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "xla/base/status.h"
 #include "xla/executable/executable.h"
 #include "xla/gpu/pipeline.h"
@@ -40,6 +41,7 @@ struct Options {
   std::string reference_platform = "Interpreter";
   std::string inputs;
   std::string outputs;
+  std::string schedules;
   int64_t integer_limit = kDefaultIntegerLimit;
   CompileOptions compile;
 };
@@ -140,13 +142,23 @@ absl::Status PrintCounters(Device& device) {
            std::pair("warp_instructions", counts.warp_instructions),
            std::pair("matrix_instructions", counts.matrix_instructions),
            std::pair("matrix_multiply_adds", counts.matrix_multiply_adds),
+           std::pair("matrix_flops", 2 * counts.matrix_multiply_adds),
            std::pair("global_sectors", counts.global_sectors),
            std::pair("global_bytes_requested", counts.global_bytes_requested),
            std::pair("shared_accesses", counts.shared_accesses),
+           std::pair("shared_wavefronts", counts.shared_wavefronts),
            std::pair("shared_conflict_replays", counts.shared_conflict_replays),
        }) {
     absl::PrintF("  %s: %d\n", name, count);
   }
+  auto print_share = [](std::string_view name, double part, double whole) {
+    if (whole > 0) absl::PrintF("  %s: %.1f%%\n", name, 100 * part / whole);
+  };
+  constexpr uint64_t kSectorBytes = 32;
+  print_share("share of sector bytes used", counts.global_bytes_requested,
+              kSectorBytes * counts.global_sectors);
+  print_share("share of wavefronts replayed", counts.shared_conflict_replays,
+              counts.shared_wavefronts);
   return absl::OkStatus();
 }
 
@@ -198,6 +210,32 @@ absl::Status Deliver(const Arrays& results, const Options& options,
   return absl::OkStatus();
 }
 
+absl::StatusOr<Executable> CompileAsAsked(HloModule& module,
+                                          const DeviceDescription& device,
+                                          const Options& options) {
+  if (options.schedules.empty())
+    return Compile(module, device, options.compile);
+  XLA_RETURN_IF_ERROR(OptimizeModule(module, device, options.compile));
+  std::vector<HloInstruction*> fusions;
+  for (HloComputation* computation : module.PostOrder()) {
+    for (HloInstruction* hlo : computation->PostOrder()) {
+      if (hlo->opcode() == HloOpcode::kFusion) fusions.push_back(hlo);
+    }
+  }
+  const std::vector<std::string> schedules =
+      absl::StrSplit(options.schedules, ';');
+  if (schedules.size() != fusions.size()) {
+    return InvalidArgument("--schedules has ", schedules.size(),
+                           " schedules, and the module ", fusions.size(),
+                           " fusions");
+  }
+  for (size_t i = 0; i < fusions.size(); ++i) {
+    if (!schedules[i].empty()) fusions[i]->set_backend_config(schedules[i]);
+  }
+  XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
+  return BuildExecutable(module, device);
+}
+
 absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
                          const Options& options) {
   const HloModule& module = *snapshot.module;
@@ -209,7 +247,7 @@ absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
       choice.device ? choice.device : DeviceForChip(device->target()));
   absl::PrintF("device: %s\ntarget: %s\n", device->name(), description->target);
   XLA_ASSIGN_OR_RETURN(const Executable executable,
-                       Compile(*module.Clone(), *description, options.compile));
+                       CompileAsAsked(*module.Clone(), *description, options));
   absl::PrintF("\n%s\n", KernelTable(executable));
   std::fflush(stdout);
 
@@ -263,6 +301,9 @@ int main(int argc, char** argv) {
             "An .npz file of arguments. The default is a snapshot's own, or "
             "else seeded random values.");
   flags.Add("outputs", &options.outputs, "An .npz file for the results.");
+  flags.Add("schedules", &options.schedules,
+            "A schedule for each fusion that hlo-opt --stage=hlo prints, with "
+            "semicolons between. An empty one is left to the compiler.");
   flags.Add("integer_limit", &options.integer_limit,
             "Random integers lie below this. The default is 16.");
   const std::string path = flags.ParseOrExit(argc, argv, "module");
