@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "xla/tiling/symbolic_tiled_hlo.h"
 
@@ -24,6 +26,86 @@ struct AxisPlan {
 // Adds to `plan` the loops that it lacks.
 absl::StatusOr<SymbolicTiledHloComputation> BuildSymbolicGraph(
     const FusionView& view, AxisPlan& plan);
+
+// The work of BuildSymbolicGraph, whose methods are spread over several files.
+class SymbolicGraphBuilder {
+ public:
+  SymbolicGraphBuilder(const FusionView& view, AxisPlan& plan)
+      : view_(view), plan_(plan) {}
+
+  absl::StatusOr<SymbolicTiledHloComputation> Build() &&;
+
+ private:
+  using Node = SymbolicTiledHloInstruction;
+  using Kind = Node::Kind;
+  using Result = absl::StatusOr<const Node*>;
+
+  struct NodeHash {
+    size_t operator()(const Node* node) const;
+  };
+  struct NodeEqual {
+    bool operator()(const Node* a, const Node* b) const;
+  };
+
+  // symbolic_builder.cc
+  static const HloInstruction& UpdateOf(const HloInstruction& hlo);
+  static const Shape& FirstArray(const HloInstruction& hlo);
+  absl::StatusOr<SymbolicIndex> LoopOf(const HloInstruction* owner,
+                                       absl::Span<const int64_t> sizes);
+  // The axes that an expression depends on, through loaded values too.
+  AxisSet AxesBehind(const SymbolicExpr& expr, Node::List* clamps = nullptr);
+  AxisSet AxesBehind(absl::Span<const SymbolicExpr> exprs);
+  const Node* Add(Node node);
+  const Node* Select(const Predicate& condition, const Node* on_true,
+                     const Node* on_false);
+  Result Visit(const HloInstruction& hlo, IndexingMap map);
+  // Reads an operand, or `otherwise` where the operand has no such element.
+  Result VisitOperand(const HloInstruction& hlo, int64_t operand,
+                      const IndexingMap& map,
+                      absl::Span<const SymbolicExpr> inner = {},
+                      const Node* otherwise = nullptr);
+  absl::StatusOr<SymbolicIndex> VisitStarts(const HloInstruction& hlo,
+                                            const IndexingMap& map);
+  Result Translate(const HloInstruction& hlo, const IndexingMap& map);
+  Result TranslateElementwise(const HloInstruction& hlo, const IndexingMap& map,
+                              PrimitiveType type);
+  Result TranslateConcatenate(const HloInstruction& hlo,
+                              const IndexingMap& map);
+  Result TranslateReduction(const HloInstruction& hlo, const IndexingMap& map,
+                            PrimitiveType type);
+  // Every result depends on a whole row, so one axis must run through just
+  // that.
+  Result TranslateAlong(Kind kind, const HloInstruction& hlo,
+                        const IndexingMap& map, int64_t dimension);
+  const Node* Zero(PrimitiveType type);
+  const Node* ResultOf(const Node* reduce, int64_t number);
+  void Store(const HloInstruction& root, const Node* value,
+             const IndexingMap& target, AxisSet axes);
+  absl::Status StoreRoot(const HloInstruction& root,
+                         const SymbolicIndex& index);
+  absl::Status StoreUpdate(const HloInstruction& root,
+                           const SymbolicIndex& index);
+  // Whether the axes in `position` count through `count` elements, once each.
+  bool IsEnumeration(const SymbolicExpr& position, int64_t count) const;
+  // A later root is written where the first one's work computes all of it, or
+  // else beside the first one, element for element.
+  absl::StatusOr<SymbolicIndex> IndexOfLaterRoot(const HloInstruction& root,
+                                                 const SymbolicIndex& first,
+                                                 const Shape& first_shape);
+  // Works out what needs all of the axes to be known.
+  void Finish();
+
+  const FusionView& view_;
+  AxisPlan& plan_;
+  SymbolicTiledHloComputation graph_;
+  AxisSet root_axes_;
+  int depth_ = 0;
+  absl::flat_hash_set<const Node*, NodeHash, NodeEqual> nodes_;
+  absl::flat_hash_map<std::pair<const HloInstruction*, IndexingMap>,
+                      const Node*>
+      visited_;
+  std::vector<std::pair<const HloInstruction*, SymbolicIndex>> root_visits_;
+};
 
 }  // namespace xla
 
