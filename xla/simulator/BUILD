@@ -26,7 +26,11 @@ xla_library(
 
 xla_library(
     name = "cuda_driver",
-    srcs = ["cuda_driver.cc"],
+    srcs = [
+        "cuda_driver.cc",
+        "tensor_map_encoding.cc",
+        "tensor_map_encoding.h",
+    ],
     deps = [
         ":device",
         "//third_party/cuda:headers",
@@ -95,6 +99,7 @@ xla_test(
         "checks_test.cc",
         "compiled_test.h",
         "driver_test.cc",
+        "hopper_test.cc",
         "kernels_test.cc",
         "ptx_test.cc",
         "scalar_test.cc",

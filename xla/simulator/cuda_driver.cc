@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "xla/simulator/device.h"
 #include "xla/simulator/ptx/ptx_module.h"
+#include "xla/simulator/tensor_map_encoding.h"
 
 namespace xla::sim {
 
@@ -319,6 +320,26 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
     }
     return d.Refuse(kInvalidValue,
                     absl::StrCat("the simulator has no attribute ", attribute));
+  });
+}
+
+CUresult cuTensorMapEncodeTiled(
+    CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* address,
+    const cuuint64_t* sizes, const cuuint64_t* strides, const cuuint32_t* box,
+    const cuuint32_t* element_strides, CUtensorMapInterleave interleave,
+    CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+    CUtensorMapFloatOOBfill fill) {
+  return InContext([&](Device& d) {
+    const absl::Status status =
+        d.chip().capability < 90
+            ? absl::InvalidArgumentError("the chip has no TMA")
+            : EncodeTensorMap(
+                  {type, rank, address, sizes, strides, box, element_strides,
+                   interleave, swizzle, promotion, fill},
+                  map);
+    if (status.ok()) return kSuccess;
+    return d.Refuse(kInvalidValue,
+                    absl::StrCat("bad tensor map: ", status.message()));
   });
 }
 

@@ -131,8 +131,8 @@ TEST_F(PtxTest, AShuffleNeedsAllItsMembers) {
 
 TEST_F(PtxTest, RefusalsNameTheCauseAndTheLine) {
   const std::pair<const char*, const char*> cases[] = {
-      {"wgmma.fence.sync.aligned;",
-       "wgmma.fence.sync.aligned: the simulator does not know"},
+      {"griddepcontrol.wait;",
+       "griddepcontrol.wait: the simulator does not know"},
       {"add.novel.u32 %r, 1, 2;", "modifier .novel"},
       {"sin.approx.u32 %r, 1;", "sin.approx.u32: the simulator does not know"},
       {"add.u32 %r, 1;", "too few operands"},
@@ -141,7 +141,7 @@ TEST_F(PtxTest, RefusalsNameTheCauseAndTheLine) {
       {"add.u64 %r, 1, 1;", "'%r' is too narrow"},
       {"bra nowhere;", "'nowhere' is not a known label"},
       {"call missing;", "does not define 'missing'"},
-      {"bar.sync 1, 64;", "no barriers for a part of a block"},
+      {"setmaxnreg.inc.sync.aligned.u32 100;", "a multiple of 8"},
       {"cp.async.cg.shared.global [s], [%out], 8;", "the size must be 16"},
       {"add.u32 %r 1;", "expected ';', but found '1'"},
   };

@@ -89,19 +89,26 @@ std::string TestGpu::Load(const std::string& image) {
 
 std::string TestGpu::Run(const std::string& kernel, const TestLaunch& launch,
                          std::vector<uint64_t> arguments) {
+  std::vector<void*> pointers;
+  pointers.reserve(arguments.size());
+  for (uint64_t& argument : arguments) pointers.push_back(&argument);
+  return RunWithPointers(kernel, launch, pointers);
+}
+
+std::string TestGpu::RunWithPointers(const std::string& kernel,
+                                     const TestLaunch& launch,
+                                     std::vector<void*> parameters) {
   void* function = nullptr;
   int result = Call(is_cuda_ ? "cuModuleGetFunction" : "hipModuleGetFunction",
                     &function, module_, kernel.c_str());
   if (result != 0) return Explain(result);
   // Triton adds two pointers to scratch memory, which these kernels never use.
-  arguments.resize(arguments.size() + 2);
-  std::vector<void*> pointers;
-  pointers.reserve(arguments.size());
-  for (uint64_t& argument : arguments) pointers.push_back(&argument);
+  uint64_t scratch = 0;
+  parameters.resize(parameters.size() + 2, &scratch);
   result =
       Call(is_cuda_ ? "cuLaunchKernel" : "hipModuleLaunchKernel", function,
            launch.grid[0], launch.grid[1], 1u, launch.block[0], launch.block[1],
-           1u, launch.shared_bytes, nullptr, pointers.data(), nullptr);
+           1u, launch.shared_bytes, nullptr, parameters.data(), nullptr);
   if (result != 0) return Explain(result);
   return Explain(
       Call(is_cuda_ ? "cuStreamSynchronize" : "hipStreamSynchronize", nullptr));

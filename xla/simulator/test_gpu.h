@@ -67,6 +67,10 @@ class TestGpu {
   std::string Load(const std::string& image);
   std::string Run(const std::string& kernel, const TestLaunch& launch,
                   std::vector<uint64_t> arguments);
+  // For parameters of any size.
+  std::string RunWithPointers(const std::string& kernel,
+                              const TestLaunch& launch,
+                              std::vector<void*> parameters);
   std::string Explain(int result);
 
   void* module() const { return module_; }

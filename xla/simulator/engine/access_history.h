@@ -38,13 +38,15 @@ class Observer {
  public:
   Observer() = default;
   Observer(uint64_t block, uint64_t time, uint64_t block_barrier_time,
-           uint64_t warp_barrier_time, int lanes)
+           uint64_t warp_barrier_time, int lanes,
+           const uint32_t* signalled_times)
       : block_((block & LowBits(stamp::kBlockBits)) << stamp::kBlockShift),
         now_(block_ | std::min(time, LowBits(stamp::kTimeBits))
                           << stamp::kTimeShift),
         block_barrier_(block_barrier_time << stamp::kTimeShift),
         warp_barrier_(warp_barrier_time << stamp::kTimeShift),
-        lanes_(lanes) {}
+        lanes_(lanes),
+        signalled_times_(signalled_times) {}
 
   Stamp Now(int thread) const { return now_ | thread; }
 
@@ -58,7 +60,11 @@ class Observer {
     const uint64_t apart =
         ((earlier ^ now) | earlier >> stamp::kThreadBits) & stamp::kThread;
     if (apart == 0) return time >> stamp::kBlockShift == 0;
-    return apart < lanes_ && time < warp_barrier_;
+    if (apart < lanes_ && time < warp_barrier_) return true;
+    // Of several accesses, only the first one's warp is known for certain.
+    return signalled_times_ &&
+           time >> stamp::kTimeShift <
+               signalled_times_[(earlier & stamp::kThread) / lanes_];
   }
 
   // A stamp that stands for both accesses.
@@ -72,6 +78,8 @@ class Observer {
  private:
   Stamp block_ = 0, now_ = 0;
   uint64_t block_barrier_ = 0, warp_barrier_ = 0, lanes_ = 0;
+  // For each warp, the time up to which it has signalled this one; or null.
+  const uint32_t* signalled_times_ = nullptr;
 };
 
 // A cell covers as many bytes as the smallest access so far, so wide accesses

@@ -268,9 +268,11 @@ bool CheckedMemory::AccessShared(const Request& request,
     return Fail(Fault::kOutOfBounds, request, std::countr_zero(stretch.lanes));
   }
   if (request.intent == Intent::kFinishCopy) return true;
-  ++counters_.shared_accesses;
+  counters_.shared_accesses += request.ordinary;
   const int replays =
-      CountReplays(request.addresses, request.lanes, request.bytes);
+      !request.ordinary
+          ? 0
+          : CountReplays(request.addresses, request.lanes, request.bytes);
   counters_.shared_conflict_replays += replays;
   counters_.shared_wavefronts +=
       CountPhases(request.lanes, request.bytes) + replays;

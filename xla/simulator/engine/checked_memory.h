@@ -37,6 +37,8 @@ struct Request {
   uint64_t (*data)[kMaxLanes];
   const Update* update = nullptr;
   int first_thread = 0;
+  // TMA, wgmma and mbarriers do not spread their accesses over a warp's lanes.
+  bool ordinary = true;
 };
 
 // Methods that return a bool return false after a fault.

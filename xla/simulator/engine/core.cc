@@ -46,6 +46,9 @@ Core::Core(const Launch& launch, GlobalMemory& memory,
       program_(*launch.program),
       first_faulty_(first_faulty),
       width_(program_.lanes),
+      asynchronous_(absl::c_any_of(
+          program_.code,
+          [](const Instruction& step) { return IsAsynchronous(step.opcode); })),
       memory_(launch, memory, counters_),
       warps_(CeilDiv(Volume(launch.block), width_)) {
   const size_t per_warp = static_cast<size_t>(program_.register_count) * width_;
@@ -66,6 +69,7 @@ bool Core::RunBlock(uint64_t block) {
   block_ = block;
   clock_ = barrier_time_ = 1;
   memory_.BeginBlock();
+  if (asynchronous_) BeginAsynchronousBlock();
   absl::InlinedVector<Warp*, 32> order;
   for (Warp& warp : warps_) {
     warp.state = Warp::kRunning;
@@ -76,9 +80,9 @@ bool Core::RunBlock(uint64_t block) {
     warp.committed_groups = 0;
     order.push_back(&warp);
   }
-  auto any = [&](Warp::State state) {
-    return absl::c_any_of(warps_,
-                          [&](const Warp& w) { return w.state == state; });
+  auto count = [&](Warp::State state) -> size_t {
+    return absl::c_count_if(warps_,
+                            [&](const Warp& w) { return w.state == state; });
   };
   std::minstd_rand random((launch_.seed * 0x9e3779b9 + block + 1) * 0x85ebca6b);
   while (block < first_faulty_.load(std::memory_order_relaxed)) {
@@ -87,9 +91,11 @@ bool Core::RunBlock(uint64_t block) {
       warp_ = warp;
       if (warp->state == Warp::kRunning && !RunWarp()) return false;
     }
-    if (any(Warp::kRunning)) continue;
-    if (!any(Warp::kAtBarrier)) break;
-    if (!ReleaseBarrier()) return false;
+    if (count(Warp::kRunning) > 0) continue;
+    if (count(Warp::kExited) == warps_.size()) {
+      return !asynchronous_ || CheckNothingIsInFlight();
+    }
+    if (!BreakStall()) return false;
   }
   return true;
 }
@@ -116,6 +122,11 @@ bool Core::ReleaseBarrier() {
     }
     warp.state = Warp::kRunning;
     if (orders_memory) warp.barrier_time = barrier_time_;
+  }
+  if (asynchronous_) {
+    Knowledge known;
+    for (Warp& warp : warps_) known.Add(Release(warp));
+    for (Warp& warp : warps_) warp.known = known;
   }
   return true;
 }
@@ -148,6 +159,10 @@ bool Core::RunWarp() {
         lanes &= instruction.guard_negated ? ~guard : guard;
         if (lanes == 0) continue;
       }
+      if (IsGroupInFlight(warp.newest_result_group) &&
+          !TrackAccumulators(instruction)) {
+        return false;
+      }
       switch (instruction.opcode) {
         case Opcode::kCompute:
           Compute(instruction, lanes);
@@ -170,10 +185,15 @@ bool Core::RunWarp() {
           break;
         default:
           if (!Execute(instruction, lanes)) return false;
+          together = warp.state == Warp::kRunning;
+          if (warp.state == Warp::kAtMbarrier) {
+            // It is tried again when the warp wakes.
+            counters_.warp_instructions -= program_.code[--pc].weight;
+          }
       }
     }
     AddPath({pc, active});
-    if (warp.state == Warp::kAtBarrier || trips == kTripsPerTurn) return true;
+    if (warp.state != Warp::kRunning || trips == kTripsPerTurn) return true;
   }
   warp.state = Warp::kExited;
   return true;
@@ -205,7 +225,9 @@ bool Core::Execute(const Instruction& instruction, uint64_t lanes) {
       return Fail(instruction, std::countr_zero(lanes),
                   {Fault::kTrap, "the kernel trapped"});
     default:
-      return AccessMemory(instruction, lanes);
+      return IsAsynchronous(instruction.opcode)
+                 ? ExecuteAsynchronous(instruction, lanes)
+                 : AccessMemory(instruction, lanes);
   }
 }
 

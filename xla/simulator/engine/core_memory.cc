@@ -34,8 +34,17 @@ XLA_SIM_VECTORIZED void AppendField(const uint64_t* values, int shift,
 
 bool Core::Access(const Instruction& instruction, Request request) {
   request.first_thread = warp_->first_thread;
+  if (asynchronous_ && request.ordinary) {
+    // Triton hands what cp.async has copied to wgmma without a proxy fence.
+    const bool writes = request.intent >= Intent::kStore;
+    const Accessor accessor = {writes,
+                               Event(Event::kWarp, WarpNumber(*warp_), clock_),
+                               writes && request.intent < Intent::kStartCopy};
+    if (!CheckAgainstAsyncWork(instruction, request, accessor)) return false;
+  }
   const Observer observer(block_, clock_, barrier_time_, warp_->barrier_time,
-                          width_);
+                          width_,
+                          asynchronous_ ? warp_->known.warp_times() : nullptr);
   return memory_.Access(request, observer) ||
          Fail(instruction, memory_.faulty_lane(), memory_.fault());
 }
@@ -58,6 +67,8 @@ bool Core::AccessMemory(const Instruction& instruction, uint64_t lanes) {
       return Store(instruction, lanes);
     case Opcode::kLoadMatrix:
       return LoadMatrix(instruction, lanes);
+    case Opcode::kStoreMatrix:
+      return StoreMatrix(instruction, lanes);
     case Opcode::kCopyAsync:
       return StartCopy(instruction, lanes);
     case Opcode::kCommitCopies:
@@ -156,6 +167,24 @@ bool Core::LoadMatrix(const Instruction& instruction, uint64_t lanes) {
     }
   }
   return true;
+}
+
+bool Core::StoreMatrix(const Instruction& instruction, uint64_t lanes) {
+  const int count = instruction.in.size() - 1;
+  for (int i = 0; i < count; ++i) {
+    const uint64_t* in = Input(instruction.in[i + 1]);
+    for (int row = 0; row < 8; ++row) {
+      data_[0][8 * i + row] = data_[1][8 * i + row] = 0;
+      for (int column = 0; column < 8; ++column) {
+        const int r = instruction.transposed ? column : row;
+        const int c = instruction.transposed ? row : column;
+        data_[column / 4][8 * i + row] |=
+            (in[4 * r + c / 2] >> c % 2 * 16 & 0xffff) << column % 4 * 16;
+      }
+    }
+  }
+  return RequireLanes(instruction, lanes, LowBits(width_)) &&
+         AccessOperand(instruction, Intent::kStore, 16, LowBits(8 * count));
 }
 
 // Reads the first `count` bytes of one lane's source, and no more.

@@ -47,6 +47,7 @@ enum class Opcode : uint8_t {
   kAtomic,          // out[0] = element; element = operation(element, in[1])
   kCompareAndSwap,  // out[0] = element; if it equals in[1], element = in[2]
   kLoadMatrix,      // PTX's ldmatrix, one 8x8 matrix to each of out
+  kStoreMatrix,     // stmatrix, from each of in[1...]
 
   // Copies `immediate` bytes to shared in[0]: in[2] of them from global in[1],
   // and then zeros.
@@ -63,9 +64,41 @@ enum class Opcode : uint8_t {
   kWarpBarrier,     // Orders memory accesses among the lanes.
   kBarrier,         // Orders them among the block, unless `immediate` is set.
 
+  // These make a program asynchronous.
+  // Arrives at barrier in[0], for in[1] threads if given. Waits if `immediate`.
+  kNamedBarrier,
+  kInitializeMbarrier,  // in[0], for in[1] arrivals; without those, ends it
+  kArriveAtMbarrier,    // in[0], in[1] times, and expects in[2] more bytes
+  kWaitAtMbarrier,      // out[0] = in[0]'s phase of parity in[1] is over
+  // A box of `immediate` dimensions, at shared in[0], of the tensor map in[1],
+  // from the coordinates in[2...]. A load's last operand is its mbarrier.
+  kLoadTensor,
+  kStoreTensor,
+  kCommitStores,
+  kWaitForStores,  // until at most `immediate` groups are in flight
+  kProxyFence,
+  // group_products[immediate]. The operands are the accumulator, whether to add
+  // it, B's descriptor, and A's descriptor or registers.
+  kGroupProduct,
+  kFenceProducts,
+  kCommitProducts,
+  kWaitForProducts,
+
   kJump,  // to `immediate`
   kExit,
   kTrap,
+};
+
+constexpr bool IsAsynchronous(Opcode opcode) {
+  return opcode >= Opcode::kNamedBarrier && opcode < Opcode::kJump;
+}
+
+// A form of wgmma.
+struct GroupProduct {
+  Type a, b;
+  bool a_in_registers = false;
+  bool a_transposed = false, b_transposed = false;
+  bool negates = false, saturates = false;
 };
 
 struct Instruction {
@@ -75,7 +108,7 @@ struct Instruction {
   Special special = Special::kThreadId;
   bool atomic = false;           // For kLoad and kStore.
   bool uniform_address = false;  // For kLoad: every lane has the same one.
-  bool transposed = false;       // For kLoadMatrix.
+  bool transposed = false;       // For kLoadMatrix and kStoreMatrix.
   // Only lanes in which the guard differs from `guard_negated` take part.
   bool guard_negated = false;
   Register guard = kNoRegister;
@@ -96,6 +129,7 @@ struct Program {
   std::vector<Instruction> code;
   std::vector<uint64_t> constants;  // `lanes` values each.
   std::vector<MatrixForm> matrix_forms;
+  std::vector<GroupProduct> group_products;
   std::function<std::string(int source)> describe_source;
   int register_count = 0;
 

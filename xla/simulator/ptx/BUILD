@@ -4,6 +4,7 @@ xla_library(
     name = "ptx",
     srcs = [
         "arithmetic.cc",
+        "asynchronous.cc",
         "bit_operations.cc",
         "context.cc",
         "context.h",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 
@@ -64,7 +65,7 @@ const Operand& Context::operand(int index) {
 }
 
 absl::Span<const Operand> Context::Elements(int index, int count) {
-  static const auto* const missing = new std::vector<Operand>(32);
+  static const auto* const missing = new std::vector<Operand>(128);
   const Operand& list = operand(index);
   if (list.kind != Operand::kList && count == 1) return {&list, 1};
   if (std::ssize(list.elements) == count) return list.elements;
@@ -168,11 +169,21 @@ void Context::EmitTo(absl::Span<const Operand> targets, Type type,
 }
 
 Register Context::Base(const Operand& address) {
-  if (address.kind != Operand::kAddress) Fail("expected an address");
+  if (address.kind != Operand::kAddress ||
+      (!address.elements.empty() && !absl::StrContains(name(), ".tensor."))) {
+    Fail("expected an address");
+  }
   if (address.name.empty()) return builder_.Constant(0);
   std::optional<Symbol> symbol = lookup_(address.name);
   if (symbol && symbol->kind == Symbol::kVariable) return symbol->value;
   return Find(address.name, Symbol::kRegister).value;
+}
+
+Register Context::ReadAddress(int index) {
+  const Operand& address = operand(index);
+  if (address.value == 0) return Base(address);
+  return builder_.Compute(Op::kAdd, kU64,
+                          {Base(address), builder_.Constant(address.value)});
 }
 
 void Context::Fail(std::string_view error) {

@@ -74,6 +74,8 @@ class Context {
               Instruction instruction);
   // Returns the register part of an address; the operand holds the offset.
   Register Base(const Operand& address);
+  // Returns the whole of the address that is operand `index`.
+  Register ReadAddress(int index);
 
   void Fail(std::string_view error);
   void Refuse() { Fail("the simulator does not know this instruction"); }
@@ -95,6 +97,7 @@ class Context {
 // Each translates the instruction if it belongs to its family, and says whether
 // it did.
 bool TranslateArithmetic(Context& context);
+bool TranslateAsynchronous(Context& context);
 bool TranslateBitOperation(Context& context);
 bool TranslateMemoryAccess(Context& context);
 bool TranslateWarpOperation(Context& context);

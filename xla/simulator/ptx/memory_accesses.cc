@@ -124,13 +124,6 @@ void ConvertAddress(Context& c) {
   c.Write(kU64, b.Compute(op, kU64, {c.Read(1, kU64), window}));
 }
 
-Register ReadAddress(Context& c, int index) {
-  const Operand& address = c.operand(index);
-  if (address.value == 0) return c.Base(address);
-  return c.builder().Compute(
-      Op::kAdd, kU64, {c.Base(address), c.builder().Constant(address.value)});
-}
-
 void CopyAsync(Context& c) {
   Builder& b = c.builder();
   c.Require("async");
@@ -162,17 +155,23 @@ void CopyAsync(Context& c) {
   }
   b.Emit({.opcode = Opcode::kCopyAsync,
           .immediate = bytes,
-          .in = {ReadAddress(c, 0), ReadAddress(c, 1), source_bytes}});
+          .in = {c.ReadAddress(0), c.ReadAddress(1), source_bytes}});
 }
 
-void LoadMatrix(Context& c) {
+void LoadOrStoreMatrix(Context& c, bool loads) {
   for (auto modifier : {"sync", "aligned", "m8n8", "b16"}) c.Require(modifier);
   const std::optional<int> count =
       c.TakeOneOf<int>({{"x1", 1}, {"x2", 2}, {"x4", 4}});
   if (!count) return c.Refuse();
-  Instruction load = Accessing(c, Opcode::kLoadMatrix, kU32, 1);
-  load.transposed = c.Take("trans");
-  c.EmitTo(c.Elements(0, *count), kU32, load);
+  Instruction access =
+      Accessing(c, loads ? Opcode::kLoadMatrix : Opcode::kStoreMatrix, kU32,
+                loads ? 1 : 0);
+  access.transposed = c.Take("trans");
+  if (loads) return c.EmitTo(c.Elements(0, *count), kU32, access);
+  for (const Operand& value : c.Elements(1, *count)) {
+    access.in.push_back(c.Read(value, kU32));
+  }
+  c.builder().Emit(access);
 }
 
 }  // namespace
@@ -187,8 +186,8 @@ bool TranslateMemoryAccess(Context& c) {
     ConvertAddress(c);
   } else if (opcode == "cp") {
     CopyAsync(c);
-  } else if (opcode == "ldmatrix") {
-    LoadMatrix(c);
+  } else if (opcode == "ldmatrix" || opcode == "stmatrix") {
+    LoadOrStoreMatrix(c, opcode == "ldmatrix");
   } else if (opcode == "membar" || opcode == "fence") {
     // Every access is complete before the next one starts.
     c.Ignore({"sc", "gl"});

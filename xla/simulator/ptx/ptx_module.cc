@@ -259,8 +259,9 @@ absl::Status Translator::TranslateInstruction(const Statement& statement) {
     builder_.Emit({.opcode = Opcode::kExit});
   } else if (opcode == "trap") {
     builder_.Emit({.opcode = Opcode::kTrap});
-  } else if (!TranslateBitOperation(c) && !TranslateArithmetic(c) &&
-             !TranslateMemoryAccess(c) && !TranslateWarpOperation(c)) {
+  } else if (!TranslateAsynchronous(c) && !TranslateBitOperation(c) &&
+             !TranslateArithmetic(c) && !TranslateMemoryAccess(c) &&
+             !TranslateWarpOperation(c)) {
     c.Refuse();
   }
   const std::string error = c.Finish();

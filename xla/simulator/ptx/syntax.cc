@@ -201,6 +201,10 @@ Operand Parser::ParseOperand() {
   if (Take("[")) {
     Operand address = ParseScalar();
     address.kind = Operand::kAddress;
+    if (Take(",")) {
+      if (token_ != "{") Fail("coordinates");
+      address.elements = ParseOperand().elements;
+    }
     Expect("]");
     return address;
   }

@@ -30,7 +30,7 @@ struct Operand {
     kInteger,  // value
     kF32,      // the bits in value
     kF64,
-    kAddress,  // [name+value], or [value]
+    kAddress,  // [name+value], [value], or [name, {elements}]
     kList,     // {a, b} or (a, b)
     kPair,     // a|b
   };
