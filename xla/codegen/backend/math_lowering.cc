@@ -47,9 +47,9 @@ class MathEmitter {
         module_(*b.GetInsertBlock()->getModule()),
         nvidia_(module_.getTargetTriple().isNVPTX()) {}
 
-  // The operands are f32 or f64. If `coarse`, the result is for a 16-bit type.
+  // The operands are f32 or f64.
   Value* Emit(llvm::StringRef name, llvm::ArrayRef<Value*> operands,
-              bool coarse) {
+              Accuracy accuracy) {
     Value* x = operands[0];
     if (name == "divf") return Divide(x, operands[1]);
     if (const intrinsic::ID id = ExactIntrinsic(name)) {
@@ -59,8 +59,9 @@ class MathEmitter {
       if (name == "tanh") return Tanh(x);
       if (name == "exp2") return Exp2(x);
       // The product's rounding costs up to 64 ulps, so f32 cannot do this.
-      if (name == "exp" && coarse) {
-        return Exp2(b_.CreateFMul(x, Float(std::numbers::log2e)));
+      if (name == "exp" && accuracy != Accuracy::kFull) {
+        x = b_.CreateFMul(x, Float(std::numbers::log2e));
+        return accuracy == Accuracy::kCoarse ? Exp2(x) : FlushingExp2(x);
       }
     }
     const llvm::StringRef function = LibraryName(name);
@@ -90,6 +91,10 @@ class MathEmitter {
     return Either(intrinsic::nvvm_ex2_approx_f, intrinsic::exp2, x);
   }
 
+  Value* FlushingExp2(Value* x) {
+    return Either(intrinsic::nvvm_ex2_approx_ftz_f, intrinsic::amdgcn_exp2, x);
+  }
+
   // In f32, within 2 ulps over the whole range, with no slow path.
   Value* Divide(Value* x, Value* y) {
     if (!x->getType()->isFloatTy()) return b_.CreateFDiv(x, y);
@@ -106,8 +111,7 @@ class MathEmitter {
 
     // 1 - 2 / (e^2a + 1). No denormal matters, so the bare instructions do.
     Value* power =
-        Either(intrinsic::nvvm_ex2_approx_ftz_f, intrinsic::amdgcn_exp2,
-               b_.CreateFMul(a, Float(2 * std::numbers::log2e)));
+        FlushingExp2(b_.CreateFMul(a, Float(2 * std::numbers::log2e)));
     Value* inverse =
         Either(intrinsic::nvvm_rcp_approx_ftz_f, intrinsic::amdgcn_rcp,
                b_.CreateFAdd(power, Float(1)));
@@ -148,16 +152,14 @@ class MathEmitter {
 }  // namespace
 
 Value* EmitMathFunction(llvm::IRBuilderBase& b, llvm::StringRef name,
-                        llvm::ArrayRef<Value*> operands) {
+                        llvm::ArrayRef<Value*> operands, Accuracy accuracy) {
   llvm::Type* type = operands[0]->getType();
   if (!type->isFloatingPointTy()) return nullptr;
   MathEmitter emitter(b);
-  if (!type->is16bitFPTy()) {
-    return emitter.Emit(name, operands, /*coarse=*/false);
-  }
+  if (!type->is16bitFPTy()) return emitter.Emit(name, operands, accuracy);
   llvm::SmallVector<Value*> wide;
   for (Value* x : operands) wide.push_back(b.CreateFPExt(x, b.getFloatTy()));
-  Value* result = emitter.Emit(name, wide, /*coarse=*/true);
+  Value* result = emitter.Emit(name, wide, Accuracy::kCoarse);
   return result == nullptr ? nullptr : b.CreateFPTrunc(result, type);
 }
 

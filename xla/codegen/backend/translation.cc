@@ -94,6 +94,14 @@ constexpr CmpInst::Predicate kFloatPredicates[] = {
     CmpInst::FCMP_TRUE,
 };
 
+Accuracy AccuracyOf(mlir::Operation* op) {
+  using enum arith::FastMathFlags;
+  auto exp = mlir::dyn_cast<mlir::math::ExpOp>(op);
+  if (!exp || exp.getFastmath() == none) return Accuracy::kFull;
+  return bitEnumContainsAny(exp.getFastmath(), afn) ? Accuracy::kWeight
+                                                    : Accuracy::kCoarse;
+}
+
 class Translator {
  public:
   Translator(llvm::IRBuilderBase& b, mlir::LLVM::ModuleTranslation& state)
@@ -156,7 +164,7 @@ class Translator {
           name == "absi" ? intrinsic::abs : intrinsic::ctlz, x[0],
           b_.getFalse());  // No operand gives poison.
     }
-    return EmitMathFunction(b_, name, x);
+    return EmitMathFunction(b_, name, x, AccuracyOf(op));
   }
 
   Value* Binary(mlir::Operation* op, Instruction::BinaryOps opcode, Value* x,

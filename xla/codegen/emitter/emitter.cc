@@ -40,6 +40,20 @@ absl::Status WithTiles(
   return use(*tiled);
 }
 
+// The quick exponential is wrong by up to 2^-17 of its result, which does not
+// show in a kernel that writes nothing finer than 16-bit floats.
+void AllowQuickExponentials(tile::KernelOp kernel) {
+  const mlir::WalkResult stores = kernel.walk([](tile::StoreOp store) {
+    const mlir::Type type = store.getValue().getType().getElementType();
+    return type.isF16() || type.isBF16() ? mlir::WalkResult::advance()
+                                         : mlir::WalkResult::interrupt();
+  });
+  if (stores.wasInterrupted()) return;
+  kernel.walk([](mlir::math::ExpOp exp) {
+    exp.setFastmath(exp.getFastmath() | mlir::arith::FastMathFlags::reassoc);
+  });
+}
+
 absl::Status Verify(tile::KernelOp kernel) {
   std::string message;
   const mlir::ScopedDiagnosticHandler handler(
@@ -75,6 +89,7 @@ absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
   for (tile::KernelOp kernel :
        llvm::make_early_inc_range(module.getOps<tile::KernelOp>())) {
     XLA_RETURN_IF_ERROR(Verify(kernel));
+    AllowQuickExponentials(kernel);
     KernelLowering lowering(kernel, device, target);
     lowering.Run();
     launches.push_back({.name = kernel.getSymName().str(),

@@ -73,6 +73,20 @@ HloInstruction* SimplifyCommutative(HloOpcode opcode, HloInstruction* x,
   }
 }
 
+// Three roundings are within the error of the power function, in f32 and f64.
+HloInstruction* SmallPower(HloInstruction* x, HloInstruction* y) {
+  auto times = [](HloInstruction* a, HloInstruction* b) {
+    return MakeBinary(HloOpcode::kMultiply, a, b);
+  };
+  if (Is(y, 2)) return times(x, x);
+  const PrimitiveType type = x->shape().element_type();
+  if (!IsFloat(type) || BitWidth(type) < 32) return nullptr;
+  if (Is(y, 3)) return times(times(x, x), x);
+  if (!Is(y, 4)) return nullptr;
+  HloInstruction* square = times(x, x);
+  return times(square, square);
+}
+
 // Dividing by a power of two is multiplying by its exact reciprocal.
 HloInstruction* SimplifyDivide(HloInstruction* x, HloInstruction* divisor) {
   if (Is(divisor, 1)) return x;
@@ -102,7 +116,7 @@ HloInstruction* SimplifyBinary(HloOpcode opcode, HloInstruction* x,
       return SimplifyDivide(x, y);
     case HloOpcode::kPower:
       if (Is(y, 1)) return x;
-      return Is(y, 2) ? MakeBinary(HloOpcode::kMultiply, x, x) : nullptr;
+      return SmallPower(x, y);
     default:
       if (HloInstruction* simpler = SimplifyCommutative(opcode, x, y)) {
         return simpler;
