@@ -3,9 +3,11 @@
 #include <bit>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -16,13 +18,32 @@
 namespace xla {
 namespace {
 
-// Reads `prefix`, and then everything before `end`.
-bool ConsumeField(std::string_view& text, std::string_view prefix, char end,
-                  std::string_view& value) {
-  if (!absl::ConsumePrefix(&text, prefix)) return false;
-  value = text.substr(0, text.find(end));
-  text.remove_prefix(value.size());
-  return true;
+// All but the tiles. Stored schedules lack the fields that came after them, so
+// a field's default must mean what was done before it existed.
+constexpr std::pair<std::string_view, int Schedule::*> kFields[] = {
+    {"warps", &Schedule::warps},
+    {"vector", &Schedule::vector},
+    {"stages", &Schedule::stages}};
+
+bool ReadField(std::string_view& text, Schedule& schedule) {
+  const auto read_until = [&](std::string_view ends) {
+    const std::string_view value = text.substr(0, text.find_first_of(ends));
+    text.remove_prefix(value.size());
+    return value;
+  };
+  if (absl::ConsumePrefix(&text, R"("tiles":[)")) {
+    for (const std::string_view tile :
+         absl::StrSplit(read_until("]"), ',', absl::SkipEmpty())) {
+      if (!absl::SimpleAtoi(tile, &schedule.tiles.emplace_back())) return false;
+    }
+    return absl::ConsumePrefix(&text, "]");
+  }
+  for (const auto& [name, field] : kFields) {
+    if (absl::ConsumePrefix(&text, absl::StrCat("\"", name, "\":"))) {
+      return absl::SimpleAtoi(read_until(",}"), &(schedule.*field));
+    }
+  }
+  return false;
 }
 
 bool IsPowerOfTwo(int64_t value) {
@@ -39,19 +60,10 @@ std::string Schedule::ToString() const {
 absl::StatusOr<Schedule> Schedule::Parse(std::string_view json) {
   const std::string compact = absl::StrReplaceAll(json, {{" ", ""}});
   std::string_view text = compact;
-  std::string_view tiles, warps, vector, stages;
   Schedule schedule;
-  bool ok = ConsumeField(text, R"({"tiles":[)", ']', tiles) &&
-            ConsumeField(text, R"(],"warps":)", ',', warps) &&
-            ConsumeField(text, R"(,"vector":)", ',', vector) &&
-            ConsumeField(text, R"(,"stages":)", '}', stages) && text == "}" &&
-            absl::SimpleAtoi(warps, &schedule.warps) &&
-            absl::SimpleAtoi(vector, &schedule.vector) &&
-            absl::SimpleAtoi(stages, &schedule.stages);
-  for (std::string_view tile : absl::StrSplit(tiles, ',', absl::SkipEmpty())) {
-    ok = ok && absl::SimpleAtoi(tile, &schedule.tiles.emplace_back());
-  }
-  if (!ok) {
+  bool ok = absl::ConsumePrefix(&text, "{") && ReadField(text, schedule);
+  while (ok && absl::ConsumePrefix(&text, ",")) ok = ReadField(text, schedule);
+  if (!ok || text != "}") {
     return InvalidArgument("the schedule ", json, " is not of the form ",
                            Schedule{.tiles = {1, 1}}.ToString());
   }
