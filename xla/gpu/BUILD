@@ -39,6 +39,34 @@ xla_library(
 )
 
 xla_library(
+    name = "library_product",
+    srcs = ["library_product.cc"],
+    hdrs = ["library_product.h"],
+    deps = [
+        "//xla/executable",
+        "//xla/hlo",
+        "//xla/indexing",
+        "//xla/target",
+        "//xla/tiling",
+    ],
+)
+
+xla_test(
+    name = "library_product_test",
+    size = "small",
+    srcs = ["library_product_test.cc"],
+    data = ["//xla/simulator:libraries"],
+    deps = [
+        ":library_product",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/interpreter:literal_tools",
+        "//xla/runtime",
+        "//xla/tools/support:random_inputs",
+    ],
+)
+
+xla_library(
     name = "pipeline",
     srcs = [
         "pipeline.cc",
@@ -48,6 +76,7 @@ xla_library(
     hdrs = ["pipeline.h"],
     deps = [
         ":gpu",
+        ":library_product",
         "//xla/base",
         "//xla/codegen:kernel_compiler",
         "//xla/executable",

@@ -10,6 +10,7 @@
 #include "xla/gpu/buffer_assignment.h"
 #include "xla/gpu/copy_insertion.h"
 #include "xla/gpu/layout_assignment.h"
+#include "xla/gpu/library_product.h"
 #include "xla/gpu/ordering.h"
 #include "xla/gpu/rounding_remarks.h"
 #include "xla/gpu/support.h"
@@ -40,7 +41,9 @@ absl::Status RunNamed(std::initializer_list<std::string_view> names,
   return absl::OkStatus();
 }
 
-void AddKernels(CompiledKernels compiled, Executable& executable) {
+void AddKernels(CompiledKernels compiled,
+                absl::Span<const HloInstruction* const> fusions,
+                const DeviceDescription& device, Executable& executable) {
   for (KernelBinary& binary : compiled.binaries) {
     executable.binaries.push_back(
         {Blob(std::move(binary.image)), Blob(std::move(binary.ptx))});
@@ -55,6 +58,12 @@ void AddKernels(CompiledKernels compiled, Executable& executable) {
         .registers = kernel.registers,
         .spill_bytes = kernel.spill_bytes,
     });
+  }
+  // Kernels are numbered in the order of their first use.
+  for (int fusion = 0, kernel = 0; fusion < std::ssize(fusions); ++fusion) {
+    if (compiled.kernel_of_fusion[fusion] != kernel) continue;
+    executable.kernels[kernel++].alternative =
+        LibraryAlternative(*fusions[fusion], device);
   }
 }
 
@@ -131,9 +140,9 @@ absl::StatusOr<Executable> BuildExecutable(
     const KernelCompilerOptions& options) {
   BufferAssignment buffers = AssignBuffers(module);
   XLA_RETURN_IF_ERROR(CheckBufferAssignment(module, buffers));
-  XLA_ASSIGN_OR_RETURN(
-      CompiledKernels compiled,
-      CompileKernels(LaunchedFusions(module), device, options));
+  const std::vector<const HloInstruction*> fusions = LaunchedFusions(module);
+  XLA_ASSIGN_OR_RETURN(CompiledKernels compiled,
+                       CompileKernels(fusions, device, options));
 
   Executable executable;
   XLA_ASSIGN_OR_RETURN(
@@ -141,7 +150,7 @@ absl::StatusOr<Executable> BuildExecutable(
         const int kernel = compiled.kernel_of_fusion[fusion];
         return LaunchThunk{kernel, compiled.kernels[kernel].blocks, {}};
       }));
-  AddKernels(std::move(compiled), executable);
+  AddKernels(std::move(compiled), fusions, device, executable);
   executable.name = module.name();
   executable.target = device.target;
   executable.signature = std::move(buffers.signature);
@@ -153,8 +162,10 @@ absl::StatusOr<Executable> BuildExecutable(
 
 absl::StatusOr<Executable> Compile(HloModule& module,
                                    const DeviceDescription& device,
-                                   const CompileOptions& options) {
+                                   const CompileOptions& options,
+                                   const Rescheduler& reschedule) {
   XLA_RETURN_IF_ERROR(OptimizeModule(module, device, options));
+  if (reschedule) XLA_RETURN_IF_ERROR(reschedule(module));
   XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
   if (options.remarks != nullptr) {
     NoteRoundedProducts(module, device, *options.remarks);

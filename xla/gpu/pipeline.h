@@ -2,6 +2,7 @@
 #ifndef XLA_GPU_PIPELINE_H_
 #define XLA_GPU_PIPELINE_H_
 
+#include <functional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -28,10 +29,14 @@ absl::StatusOr<Executable> BuildExecutable(
     const HloModule& module, const DeviceDescription& device,
     const KernelCompilerOptions& options = {});
 
+// May change the schedules of a module that has just been fused.
+using Rescheduler = std::function<absl::Status(HloModule&)>;
+
 // Rewrites the module on the way.
 absl::StatusOr<Executable> Compile(HloModule& module,
                                    const DeviceDescription& device,
-                                   const CompileOptions& options = {});
+                                   const CompileOptions& options = {},
+                                   const Rescheduler& reschedule = {});
 
 }  // namespace xla
 

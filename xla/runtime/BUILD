@@ -16,6 +16,9 @@ xla_library(
     name = "runtime",
     srcs = [
         "benchmark.cc",
+        "cuda/cublas_lt.cc",
+        "cuda/cublas_lt.h",
+        "cuda/cublas_lt_api.h",
         "cuda/cuda_api.h",
         "cuda/cuda_device.cc",
         "cuda/cuda_device.h",
@@ -52,6 +55,7 @@ xla_py_test(
     name = "driver_api_test",
     src = "driver_api_test.py",
     data = [
+        "cuda/cublas_lt_api.h",
         "cuda/cuda_api.h",
         "driver_api.h",
         "driver_api_check.cc",
@@ -60,7 +64,10 @@ xla_py_test(
         "rocm/hip_api.h",
         "@sdk//:bin/clang",
     ] + (["@sdk//:cuda/cuda.h"] if WITH_CUDA else []),
-    env_inherit = ["ROCM_PATH"],
+    env_inherit = [
+        "CUDA_PATH",
+        "ROCM_PATH",
+    ],
 )
 
 cuda_test_kernels(
@@ -84,7 +91,10 @@ AMD_TARGETS = [
 xla_test(
     name = "conformance_test",
     size = "small",
-    srcs = ["conformance_test.cc"],
+    srcs = [
+        "conformance_test.cc",
+        "library_test.cc",
+    ],
     data = [
         "//xla/simulator:libraries",
     ] + [":kernels_" + target for target in AMD_TARGETS + (["sm_80"] if WITH_CUDA else [])],

@@ -29,6 +29,17 @@ template <typename T>
 using Owned = std::unique_ptr<T, Releaser>;
 using DeviceBuffer = Owned<DeviceByte>;
 
+// A vendor library's product, ready to run in place of a kernel. Its device
+// must outlive it.
+class LibraryCall {
+ public:
+  virtual ~LibraryCall() = default;
+
+  // Takes the kernel's arguments.
+  virtual absl::Status Enqueue(
+      Stream* stream, absl::Span<const DevicePointer> arguments) const = 0;
+};
+
 // Any thread may call any method. Those that take a stream only enqueue their
 // work, unless they say otherwise, so a fault may surface in a later call.
 class Device {
@@ -49,6 +60,12 @@ class Device {
       const DeviceBinary& binary) = 0;
   virtual absl::StatusOr<KernelFunction*> GetFunction(KernelModule* module,
                                                       const Kernel& kernel) = 0;
+
+  // The error says whether the library is missing or refuses the product.
+  virtual absl::StatusOr<std::unique_ptr<LibraryCall>> PrepareLibraryCall(
+      const LibraryProduct&) {
+    return absl::UnimplementedError("no library is used on " + target());
+  }
 
   // Each of `arguments` points to a DevicePointer.
   virtual absl::Status Launch(Stream* stream, KernelFunction* function,

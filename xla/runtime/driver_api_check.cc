@@ -4,11 +4,14 @@
 #include <string_view>
 #include <type_traits>
 
+#include "xla/runtime/cuda/cublas_lt_api.h"
 #include "xla/runtime/cuda/cuda_api.h"
 #include "xla/runtime/rocm/hip_api.h"
 
 #if defined(XLA_CHECK_CUDA)
 #include <cuda.h>
+#elif defined(XLA_CHECK_CUBLAS)
+#include <cublasLt.h>
 #elif defined(XLA_CHECK_HIP)
 #define __HIP_DISABLE_CPP_FUNCTIONS__  // Overloads would hide the types.
 #include <hip/hip_runtime_api.h>
@@ -26,6 +29,9 @@ constexpr bool Alike() {
     return sizeof(Ours) == sizeof(Theirs);  // CUDA's is an integer.
   } else if constexpr (std::is_pointer_v<Ours> != std::is_pointer_v<Theirs>) {
     return false;
+  } else if constexpr (std::is_class_v<OurPointee> &&
+                       !requires { sizeof(OurPointee); }) {
+    return std::is_class_v<TheirPointee>;  // A handle, which is never opened.
   } else if constexpr (!std::is_pointer_v<Ours>) {
     return sizeof(Ours) == sizeof(Theirs) &&
            std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
@@ -69,6 +75,21 @@ static_assert(kCudaComputeCapabilityMinor ==
               CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 static_assert(kCudaMaxDynamicSharedBytes ==
               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+
+#elif defined(XLA_CHECK_CUBLAS)
+
+#define XLA_CHECK(member, symbol) \
+  static_assert(kMatches<decltype(cublas::Api::member), decltype(symbol)>);
+XLA_CUBLAS_ENTRY_POINTS(XLA_CHECK)
+
+#define XLA_CHECK_VALUE(name, value, theirs) \
+  static_assert(cublas::name == (theirs));
+XLA_CUBLAS_CONSTANTS(XLA_CHECK_VALUE)
+
+static_assert(offsetof(cublas::Heuristic, workspace_bytes) ==
+              offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize));
+static_assert(offsetof(cublas::Heuristic, status) ==
+              offsetof(cublasLtMatmulHeuristicResult_t, state));
 
 #elif defined(XLA_CHECK_HIP)
 

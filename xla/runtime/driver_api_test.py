@@ -30,6 +30,11 @@ class DriverApiTest(unittest.TestCase):
     def test_cuda(self):
         self.check("cuda.h", [Path("../sdk/cuda")], "-DXLA_CHECK_CUDA")
 
+    def test_cublas_lt(self):
+        roots = [os.environ.get("CUDA_PATH", "/usr/local/cuda"), "/usr"]
+        folders = [Path(root, "include") for root in roots]
+        self.check("cublasLt.h", folders, "-DXLA_CHECK_CUBLAS")
+
     def test_hip(self):
         roots = [os.environ.get("ROCM_PATH", "/opt/rocm"), "/usr"]
         folders = [Path(root, "include") for root in roots]

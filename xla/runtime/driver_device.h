@@ -70,13 +70,14 @@ class DriverDevice : public Device {
     return Call(entry, arguments...);
   }
 
+  void Release(Stream* stream) override;
+
  private:
   absl::Status ToStatus(const char* function, int result) const;
 
   void Release(DeviceByte* buffer) final;
   void Release(Event* event) final;
   void Release(KernelModule* module) final;
-  void Release(Stream* stream) final;
 
   const DriverApi api_;
   EntryPoint<const char*()> simulator_error_;

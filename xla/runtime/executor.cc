@@ -94,6 +94,10 @@ class LoadedExecutable::Run {
       values[i] = Address(launch.arguments[i].slice);
       pointers[i] = static_cast<void*>(&values[i]);
     }
+    if (const auto& call = loaded_.library_calls_[launch.kernel]) {
+      absl::Status status = call->Enqueue(stream_, values);
+      if (status.ok() || loaded_.requires_library_) return status;
+    }
     return device_.Launch(stream_, loaded_.functions_[launch.kernel],
                           executable_.kernels[launch.kernel], launch.blocks,
                           absl::MakeSpan(pointers));
@@ -141,8 +145,35 @@ class LoadedExecutable::Run {
   absl::InlinedVector<DevicePointer, 64> bases_;  // By allocation.
 };
 
-absl::StatusOr<LoadedExecutable> LoadedExecutable::Load(Device& device,
-                                                        Executable executable) {
+absl::Status LoadedExecutable::PrepareLibraryCalls(VendorLibraries libraries) {
+  using enum VendorLibraries;
+  if (libraries == kDefault) {
+    libraries = device_->simulated() ? kNever : kWherePreferred;
+  }
+  requires_library_ = libraries == kAlways;
+  for (const Kernel& kernel : executable_.kernels) {
+    std::unique_ptr<LibraryCall>& call = library_calls_.emplace_back();
+    if (!kernel.alternative || libraries == kNever ||
+        !(kernel.alternative->preferred || requires_library_)) {
+      continue;
+    }
+    auto prepared = device_->PrepareLibraryCall(*kernel.alternative);
+    if (!prepared.ok() && requires_library_) {
+      return WithContext(
+          absl::StrCat("the vendor's library cannot replace ", kernel.name),
+          prepared.status());
+    }
+    if (prepared.ok()) call = *std::move(prepared);
+    absl::StrAppend(&library_notes_, "library: ", kernel.name,
+                    call ? " is replaced by cuBLASLt\n"
+                         : absl::StrCat(" is not replaced: ",
+                                        prepared.status().message(), "\n"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<LoadedExecutable> LoadedExecutable::Load(
+    Device& device, Executable executable, VendorLibraries libraries) {
   XLA_RETURN_IF_ERROR(ValidateExecutable(executable));
   XLA_RETURN_IF_ERROR(SelectExecutable(device, {&executable, 1}).status());
   if (executable.has_elided_constants) {
@@ -161,6 +192,7 @@ absl::StatusOr<LoadedExecutable> LoadedExecutable::Load(Device& device,
     if (!function.ok()) return WithContext(kernel.name, function.status());
     loaded.functions_.push_back(*function);
   }
+  XLA_RETURN_IF_ERROR(loaded.PrepareLibraryCalls(libraries));
   XLA_ASSIGN_OR_RETURN(const Owned<Stream> stream, device.CreateStream());
   for (const Allocation& allocation : loaded.executable_.allocations) {
     DeviceBuffer& buffer = loaded.constants_.emplace_back();

@@ -2,6 +2,9 @@
 #ifndef XLA_RUNTIME_EXECUTOR_H_
 #define XLA_RUNTIME_EXECUTOR_H_
 
+#include <cstdint>
+#include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -25,16 +28,28 @@ struct ExecutionBuffers {
   DevicePointer temp = nullptr;  // TempBytes(executable) of them.
 };
 
+// When a kernel's library alternative runs in its place.
+enum class VendorLibraries : uint8_t {
+  kDefault,  // kWherePreferred on hardware, and kNever on the simulator.
+  kNever,
+  kWherePreferred,  // The kernel runs if the library is missing or refuses.
+  kAlways,          // Either of those is an error.
+};
+
 // An executable whose code and constants are on a device. It is immutable, so
 // several threads may run it at once, each with buffers of its own.
 class LoadedExecutable {
  public:
   // The device must outlive the result.
-  static absl::StatusOr<LoadedExecutable> Load(Device& device,
-                                               Executable executable);
+  static absl::StatusOr<LoadedExecutable> Load(
+      Device& device, Executable executable,
+      VendorLibraries libraries = VendorLibraries::kDefault);
 
   Device& device() const { return *device_; }
   const Executable& executable() const { return executable_; }
+  // A line for each kernel for which the library was tried: that it is used, or
+  // why not.
+  const std::string& library_notes() const { return library_notes_; }
 
   // Enqueues one run. It waits for the device only to decide a conditional or a
   // loop with no trip count.
@@ -46,11 +61,17 @@ class LoadedExecutable {
   LoadedExecutable(Device& device, Executable executable)
       : device_(&device), executable_(std::move(executable)) {}
 
+  absl::Status PrepareLibraryCalls(VendorLibraries libraries);
+
   Device* device_;
   Executable executable_;
   std::vector<Owned<KernelModule>> modules_;
   std::vector<KernelFunction*> functions_;  // By kernel.
   std::vector<DeviceBuffer> constants_;     // By allocation; null for others.
+  std::vector<std::unique_ptr<LibraryCall>>
+      library_calls_;  // By kernel, or null.
+  bool requires_library_ = false;
+  std::string library_notes_;
 };
 
 }  // namespace xla

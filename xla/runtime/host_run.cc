@@ -121,15 +121,21 @@ absl::StatusOr<std::vector<Literal>> FetchResults(
 }
 
 absl::StatusOr<std::vector<Literal>> RunExecutable(
-    Device& device, const Executable& executable,
-    absl::Span<const Literal> arguments) {
-  XLA_ASSIGN_OR_RETURN(const LoadedExecutable loaded,
-                       LoadedExecutable::Load(device, executable));
-  XLA_ASSIGN_OR_RETURN(const Owned<Stream> stream, device.CreateStream());
+    const LoadedExecutable& loaded, absl::Span<const Literal> arguments) {
+  XLA_ASSIGN_OR_RETURN(const Owned<Stream> stream,
+                       loaded.device().CreateStream());
   XLA_ASSIGN_OR_RETURN(const StagedBuffers staged,
                        StageArguments(loaded, stream.get(), arguments));
   XLA_RETURN_IF_ERROR(loaded.Execute(stream.get(), staged.buffers));
   return FetchResults(loaded, stream.get(), staged.buffers);
+}
+
+absl::StatusOr<std::vector<Literal>> RunExecutable(
+    Device& device, const Executable& executable,
+    absl::Span<const Literal> arguments) {
+  XLA_ASSIGN_OR_RETURN(const LoadedExecutable loaded,
+                       LoadedExecutable::Load(device, executable));
+  return RunExecutable(loaded, arguments);
 }
 
 }  // namespace xla

@@ -34,8 +34,12 @@ absl::StatusOr<std::vector<Literal>> FetchResults(
     const LoadedExecutable& loaded, Stream* stream,
     const ExecutionBuffers& buffers);
 
-// Loads, stages, runs and fetches. Arguments and results are arrays: tuples are
+// Stages, runs and fetches. Arguments and results are arrays: tuples are
 // flattened and tokens left out, as in the signature.
+absl::StatusOr<std::vector<Literal>> RunExecutable(
+    const LoadedExecutable& loaded, absl::Span<const Literal> arguments);
+
+// Loads first.
 absl::StatusOr<std::vector<Literal>> RunExecutable(
     Device& device, const Executable& executable,
     absl::Span<const Literal> arguments);

@@ -17,6 +17,7 @@ xla_library(
         "chip.h",
         "device.h",
     ],
+    visibility = [":__subpackages__"],
     deps = [
         ":api",
         "//xla/simulator/engine",
@@ -34,6 +35,7 @@ xla_library(
     deps = [
         ":device",
         "//third_party/cuda:headers",
+        "//xla/simulator/cublas",
         "//xla/simulator/ptx",
     ],
     alwayslink = True,

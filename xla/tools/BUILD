@@ -32,6 +32,16 @@ xla_library(
 )
 
 xla_library(
+    name = "library_flag",
+    hdrs = ["library_flag.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//xla/runtime",
+        "//xla/tools/support:flags",
+    ],
+)
+
+xla_library(
     name = "report",
     srcs = ["report.cc"],
     hdrs = ["report.h"],
@@ -82,6 +92,7 @@ xla_binary(
     data = ["//xla/simulator:libraries"],
     deps = [
         ":compiler_input",
+        ":library_flag",
         ":report",
         "//xla/base",
         "//xla/executable",
@@ -101,6 +112,7 @@ xla_binary(
     srcs = ["xla_run.cc"],
     data = ["//xla/simulator:libraries"],
     deps = [
+        ":library_flag",
         "//xla/base",
         "//xla/executable",
         "//xla/hlo:literal",

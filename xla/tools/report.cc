@@ -49,6 +49,11 @@ int SharedBytes(const Kernel& kernel) {
   return kernel.static_shared_bytes + kernel.dynamic_shared_bytes;
 }
 
+std::string_view LibraryUse(const Kernel& kernel) {
+  if (!kernel.alternative) return "none";
+  return kernel.alternative->preferred ? "preferred" : "on_request";
+}
+
 }  // namespace
 
 std::string JsonReport(const HloModule& module, const Executable& executable,
@@ -62,9 +67,10 @@ std::string JsonReport(const HloModule& module, const Executable& executable,
     kernels[launch.kernel] = absl::StrFormat(
         "\n    {\"name\": %s, \"blocks\": %d, \"threads\": %d, "
         "\"registers\": %d, \"spill_bytes\": %d, \"shared_bytes\": %d, "
-        "\"schedule\": %s}",
+        "\"schedule\": %s, \"library\": \"%s\"}",
         Quoted(kernel.name), launch.blocks, kernel.block_size, kernel.registers,
-        kernel.spill_bytes, SharedBytes(kernel), fusions[i]->backend_config());
+        kernel.spill_bytes, SharedBytes(kernel), fusions[i]->backend_config(),
+        LibraryUse(kernel));
   }
   const auto append_remark = [](std::string* out, const Remark& remark) {
     absl::StrAppendFormat(out,

@@ -23,6 +23,7 @@
 #include "xla/simulator/simulator.h"
 #include "xla/tools/compile_flags.h"
 #include "xla/tools/device_flags.h"
+#include "xla/tools/library_flag.h"
 #include "xla/tools/module_input.h"
 #include "xla/tools/report.h"
 #include "xla/tools/support/flags.h"
@@ -44,6 +45,7 @@ struct Options {
   std::string schedules;
   int64_t integer_limit = kDefaultIntegerLimit;
   CompileOptions compile;
+  LibraryFlag libraries;
 };
 
 absl::StatusOr<Arrays> StoredArguments(const Snapshot& snapshot) {
@@ -210,12 +212,8 @@ absl::Status Deliver(const Arrays& results, const Options& options,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Executable> CompileAsAsked(HloModule& module,
-                                          const DeviceDescription& device,
-                                          const Options& options) {
-  if (options.schedules.empty())
-    return Compile(module, device, options.compile);
-  XLA_RETURN_IF_ERROR(OptimizeModule(module, device, options.compile));
+absl::Status ForceSchedules(HloModule& module, const Options& options) {
+  if (options.schedules.empty()) return absl::OkStatus();
   std::vector<HloInstruction*> fusions;
   for (HloComputation* computation : module.PostOrder()) {
     for (HloInstruction* hlo : computation->PostOrder()) {
@@ -232,8 +230,7 @@ absl::StatusOr<Executable> CompileAsAsked(HloModule& module,
   for (size_t i = 0; i < fusions.size(); ++i) {
     if (!schedules[i].empty()) fusions[i]->set_backend_config(schedules[i]);
   }
-  XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
-  return BuildExecutable(module, device);
+  return absl::OkStatus();
 }
 
 absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
@@ -246,13 +243,20 @@ absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
       const DeviceDescription* description,
       choice.device ? choice.device : DeviceForChip(device->target()));
   absl::PrintF("device: %s\ntarget: %s\n", device->name(), description->target);
-  XLA_ASSIGN_OR_RETURN(const Executable executable,
-                       CompileAsAsked(*module.Clone(), *description, options));
+  const auto reschedule = [&](HloModule& fused) {
+    return ForceSchedules(fused, options);
+  };
+  XLA_ASSIGN_OR_RETURN(
+      const Executable executable,
+      Compile(*module.Clone(), *description, options.compile, reschedule));
   absl::PrintF("\n%s\n", KernelTable(executable));
+  XLA_ASSIGN_OR_RETURN(
+      const LoadedExecutable loaded,
+      LoadedExecutable::Load(*device, executable, options.libraries.value()));
+  absl::PrintF("%s", loaded.library_notes());
   std::fflush(stdout);
 
-  XLA_ASSIGN_OR_RETURN(const Arrays results,
-                       RunExecutable(*device, executable, arguments));
+  XLA_ASSIGN_OR_RETURN(const Arrays results, RunExecutable(loaded, arguments));
   if (options.counters) XLA_RETURN_IF_ERROR(PrintCounters(*device));
   const bool compare = !options.reference_platform.empty();
   XLA_RETURN_IF_ERROR(Deliver(results, options, /*print=*/!compare));
@@ -306,6 +310,7 @@ int main(int argc, char** argv) {
             "semicolons between. An empty one is left to the compiler.");
   flags.Add("integer_limit", &options.integer_limit,
             "Random integers lie below this. The default is 16.");
+  options.libraries.AddTo(flags);
   const std::string path = flags.ParseOrExit(argc, argv, "module");
   options.simulate |= options.counters;
   if (!options.reference_platform.empty() &&

@@ -18,6 +18,7 @@
 #include "xla/runtime/host_run.h"
 #include "xla/runtime/platform.h"
 #include "xla/simulator/simulator.h"
+#include "xla/tools/library_flag.h"
 #include "xla/tools/support/flags.h"
 #include "xla/tools/support/npz.h"
 #include "xla/tools/support/random_inputs.h"
@@ -31,6 +32,7 @@ struct Options {
   std::string inputs;
   std::string outputs;
   int64_t integer_limit = kDefaultIntegerLimit;
+  LibraryFlag libraries;
 };
 
 // A GPU of the first vendor among the file's targets that has one.
@@ -60,10 +62,8 @@ absl::Status PrintCounts(Device& device) {
   return absl::OkStatus();
 }
 
-absl::Status PrintTimings(Device& device, const Executable& executable,
+absl::Status PrintTimings(const LoadedExecutable& loaded,
                           absl::Span<const Literal> arguments) {
-  XLA_ASSIGN_OR_RETURN(const LoadedExecutable loaded,
-                       LoadedExecutable::Load(device, executable));
   XLA_ASSIGN_OR_RETURN(const BenchmarkResult result,
                        Benchmark(loaded, arguments));
   const std::vector<double>& seconds = result.seconds_per_run;
@@ -87,13 +87,17 @@ absl::Status Run(const std::string& path, const Options& options) {
                            ? RandomInputs(shapes, options.integer_limit)
                            : ReadNpz(options.inputs, shapes));
   absl::PrintF("device: %s\ntarget: %s\n", device->name(), executable->target);
+  XLA_ASSIGN_OR_RETURN(
+      const LoadedExecutable loaded,
+      LoadedExecutable::Load(*device, *executable, options.libraries.value()));
+  absl::PrintF("%s", loaded.library_notes());
 
   const bool timed = options.benchmark && !options.simulate;
-  if (timed) XLA_RETURN_IF_ERROR(PrintTimings(*device, *executable, arguments));
+  if (timed) XLA_RETURN_IF_ERROR(PrintTimings(loaded, arguments));
   if (timed && options.outputs.empty()) return absl::OkStatus();
 
   XLA_ASSIGN_OR_RETURN(const std::vector<Literal> results,
-                       RunExecutable(*device, *executable, arguments));
+                       RunExecutable(loaded, arguments));
   if (options.benchmark && !timed) XLA_RETURN_IF_ERROR(PrintCounts(*device));
   if (!options.outputs.empty()) return WriteNpz(options.outputs, results);
   for (const Literal& result : results) {
@@ -120,6 +124,7 @@ int main(int argc, char** argv) {
             "Time the executable. With --simulate, count its work instead.");
   flags.Add("integer_limit", &options.integer_limit,
             "Random integers lie below this. The default is 16.");
+  options.libraries.AddTo(flags);
   const std::string path = flags.ParseOrExit(argc, argv, "executable");
   if (options.integer_limit < 1) {
     flags.ExitWithUsageError("--integer_limit must be positive");

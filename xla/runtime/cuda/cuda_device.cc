@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "xla/base/status.h"
+#include "xla/runtime/cuda/cublas_lt.h"
 #include "xla/runtime/cuda/cuda_api.h"
 #include "xla/runtime/driver_device.h"
 
@@ -16,10 +17,15 @@ namespace {
 // in the process.
 class CudaDevice final : public DriverDevice {
  public:
-  explicit CudaDevice(const CudaApi& api) : DriverDevice(api), cuda_(api) {}
+  CudaDevice(const CudaApi& api, const DriverLibrary& driver)
+      : DriverDevice(api),
+        cuda_(api),
+        cublas_(std::make_unique<CublasLt>(
+            *this, [this] { return Activate(); }, driver)) {}
   CudaDevice(const CudaDevice&) = delete;
   CudaDevice& operator=(const CudaDevice&) = delete;
   ~CudaDevice() override {
+    cublas_.reset();  // It needs the context.
     if (context_) cuda_.context_release(device_);
   }
 
@@ -38,7 +44,17 @@ class CudaDevice final : public DriverDevice {
     return function;
   }
 
+  absl::StatusOr<std::unique_ptr<LibraryCall>> PrepareLibraryCall(
+      const LibraryProduct& product) override {
+    return cublas_->Prepare(product);
+  }
+
  private:
+  void Release(Stream* stream) override {
+    cublas_->Forget(stream);
+    DriverDevice::Release(stream);
+  }
+
   absl::StatusOr<std::string> Attach(int device) override {
     int major = 0;
     int minor = 0;
@@ -61,6 +77,7 @@ class CudaDevice final : public DriverDevice {
   }
 
   const CudaApi cuda_;
+  std::unique_ptr<CublasLt> cublas_;
   int device_ = 0;
   CudaContext* context_ = nullptr;
 };
@@ -77,7 +94,7 @@ absl::StatusOr<std::unique_ptr<Device>> OpenCudaDevice(DriverLibrary& library,
 #define XLA_BIND(member, symbol) library.Bind(api.member, #symbol);
   XLA_CUDA_ENTRY_POINTS(XLA_BIND)
 #undef XLA_BIND
-  auto device = std::make_unique<CudaDevice>(api);
+  auto device = std::make_unique<CudaDevice>(api, library);
   XLA_RETURN_IF_ERROR(device->Open(library, "NVIDIA", ordinal));
   return device;
 }

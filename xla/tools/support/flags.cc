@@ -40,7 +40,8 @@ Text Assign(std::string* value, Text text) {
   *value = *text;
   return std::nullopt;
 }
-Text Assign(std::optional<std::string>* value, Text text) {
+template <typename T>
+Text Assign(std::optional<T>* value, Text text) {
   return Assign(&value->emplace(), text);
 }
 
@@ -154,7 +155,8 @@ std::string FlagParser::Help() const {
       absl::StrCat("usage: ", tool_, " ", synopsis_, "\n\n", summary_, "\n\n");
   for (const Flag& flag : flags_) {
     std::string form = Spelling(flag.name);
-    if (!std::holds_alternative<bool*>(flag.value)) {
+    if (!std::holds_alternative<bool*>(flag.value) &&
+        !std::holds_alternative<std::optional<bool>*>(flag.value)) {
       form += flag.name.size() == 1 ? " VALUE" : "=VALUE";
     }
     absl::StrAppendFormat(&help, "  %s\n      %s\n", form, flag.help);

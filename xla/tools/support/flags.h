@@ -30,9 +30,9 @@ inline constexpr int kExitUsage = 2;
 //   return flags.Finish(Run(path));
 class FlagParser {
  public:
-  // The optional tells a flag that is absent from one that is empty.
+  // An optional stays empty if its flag is absent.
   using Value = std::variant<bool*, int64_t*, double*, std::string*,
-                             std::optional<std::string>*>;
+                             std::optional<std::string>*, std::optional<bool>*>;
 
   FlagParser(std::string tool, std::string synopsis, std::string summary)
       : tool_(std::move(tool)),
