@@ -3,6 +3,8 @@ load("//tools/build:defs.bzl", "xla_library")
 xla_library(
     name = "fusion",
     srcs = [
+        "convolution_phases.cc",
+        "dense_scatter.cc",
         "fusion.cc",
         "group.cc",
         "group.h",

@@ -11,6 +11,32 @@
 #include "xla/tiling/fusion_view.h"
 
 namespace xla {
+namespace {
+
+// Whether blocks that do not write an output would compute it, only for that.
+bool RepeatsAnOutput(const SymbolicTiledHloComputation& graph) {
+  return absl::c_any_of(
+      absl::MakeSpan(graph.stores).subspan(1), [&](const auto* store) {
+        return !AxisSet::In(store->address).contains(graph.parallel) &&
+               absl::c_none_of(graph.instructions, [&](const auto& user) {
+                 return user.get() != store &&
+                        absl::c_linear_search(user->operands,
+                                              store->operands[0]);
+               });
+      });
+}
+
+absl::StatusOr<ScheduleChoice> PlanKernel(const FusionView& view,
+                                          const DeviceDescription& device) {
+  XLA_ASSIGN_OR_RETURN(const auto graph,
+                       SymbolicTiledHloComputation::Analyze(view));
+  if (view.roots.size() > 1 && RepeatsAnOutput(graph)) {
+    return Unimplemented("many blocks would compute one output");
+  }
+  return ChooseSchedule(graph, device);
+}
+
+}  // namespace
 
 bool IsView(const HloInstruction& hlo) {
   if (hlo.opcode() == HloOpcode::kReshape) return true;
@@ -130,13 +156,11 @@ const absl::StatusOr<ScheduleChoice>& GroupPlanner::Plan(const Group& group) {
 
   const auto [plan, is_new] = plans_.try_emplace(std::move(key));
   if (is_new) {
-    const auto graph = SymbolicTiledHloComputation::Analyze(
+    plan->second = PlanKernel(
         {.roots = {group.roots.begin(), group.roots.end()},
-         .contains = [&](const HloInstruction* hlo) {
-           return number_of(hlo) > 0;
-         }});
-    plan->second =
-        graph.ok() ? ChooseSchedule(*graph, device_) : graph.status();
+         .contains =
+             [&](const HloInstruction* hlo) { return number_of(hlo) > 0; }},
+        device_);
   }
   return plan->second;
 }

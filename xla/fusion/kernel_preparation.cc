@@ -48,6 +48,10 @@ void PrepareForKernels(HloComputation& computation,
       SplitLongSort(hlo);
     } else if (hlo->opcode() == HloOpcode::kDot) {
       SplitLongProduct(hlo, device, options);
+    } else if (hlo->opcode() == HloOpcode::kConvolution) {
+      if (!SplitIntoPhases(hlo)) SplitLongConvolution(hlo, device, options);
+    } else if (hlo->opcode() == HloOpcode::kScatter) {
+      MakeScatterDense(hlo);
     } else if (hlo->opcode() == HloOpcode::kTopK) {
       ExpandTopK(hlo);
     } else if (hlo->opcode() == HloOpcode::kReduce) {

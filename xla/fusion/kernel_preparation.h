@@ -14,6 +14,8 @@ namespace xla {
 // - A reduce or a dot with too few results to fill the device takes two steps.
 // - A scan or a sort whose rows outgrow a tile, and any topk, is made of short
 //   ones.
+// - A convolution over a dilated input is made of dense ones.
+// - A scatter of one update to each row of a computed array is a select.
 // - A concatenation of more arrays than a kernel takes is done in parts.
 void PrepareForKernels(HloComputation& computation,
                        const DeviceDescription& device,

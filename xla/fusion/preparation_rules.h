@@ -21,6 +21,11 @@ void SplitLongReduction(HloInstruction* reduce,
                         const DeviceDescription& device);
 void SplitLongProduct(HloInstruction* dot, const DeviceDescription& device,
                       const CompileOptions& options);
+void SplitLongConvolution(HloInstruction* conv, const DeviceDescription& device,
+                          const CompileOptions& options);
+// Says whether it replaced the convolution.
+bool SplitIntoPhases(HloInstruction* conv);
+void MakeScatterDense(HloInstruction* scatter);
 void SplitLongScan(HloInstruction* reduce_window);
 void SplitLongSort(HloInstruction* sort);
 

@@ -1,11 +1,14 @@
 // Every instruction starts as a kernel of its own. Then the producer whose
 // fusion saves the most time is merged into its readers, until none saves any.
 // At first a producer is copied into each reader. What is left may then join
-// its first reader, which writes it out for the others.
+// its first reader, which writes it out for the others. Last, kernels that read
+// the same arrays become one with several outputs, and a kernel joins its
+// reader even if that saves nothing.
 #include "xla/fusion/priority_fusion.h"
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <optional>
 #include <queue>
@@ -24,6 +27,11 @@ namespace {
 constexpr size_t kMaxMembers = 256;
 constexpr size_t kMaxArguments = 64;
 constexpr size_t kMaxCopies = 24;
+constexpr int kSiblingsEachWay = 2;
+constexpr double kLeastSharedTraffic = 1.0 / 8;
+// The cost model cannot tell apart times that are this close. One kernel then
+// beats two, as it needs less memory and leaves the device idle less often.
+constexpr double kUncertainty = 0.08;
 
 // The array whose memory `hlo` is, or is part of.
 const HloInstruction* StorageOf(const HloInstruction* hlo) {
@@ -40,6 +48,8 @@ class Fuser {
     XLA_RETURN_IF_ERROR(MakeKernels());
     MergeGreedily(&Fuser::CopyIntoReaders);
     MergeGreedily(&Fuser::JoinFirstReader);
+    MergeGreedily(&Fuser::JoinSiblingOrReader);
+    MergeGreedily(&Fuser::JoinReaderIfNoSlower);
     std::vector<Group> groups;
     for (Kernel& kernel : kernels_) {
       if (kernel.is_alive) groups.push_back(std::move(kernel.group));
@@ -48,19 +58,23 @@ class Fuser {
   }
 
  private:
-  // Kernels are numbered in an order in which they could run. Merging into a
-  // reader keeps that so, and therefore never makes a cycle.
+  // Kernels are numbered in an order in which they could run. A merged kernel
+  // takes a number that keeps that so, and therefore never makes a cycle.
   using KernelId = int64_t;
+  static constexpr KernelId kNever = std::numeric_limits<KernelId>::max();
 
   struct Kernel {
     Group group;
     double seconds = 0;
+    double bytes = 0;
     bool is_alive = true;
   };
 
   // An array, or a variadic reduction's tuple.
   struct Value {
     KernelId producer = -1;
+    // If no kernel makes it: the first kernel that can read it.
+    KernelId ready = 0;
     absl::btree_set<KernelId> readers;
     // Users that need it in memory whatever is fused, such as a loop or an
     // update in place, each as the first kernel that can come after it.
@@ -70,7 +84,7 @@ class Fuser {
   struct Merge {
     double seconds_saved = 0;
     std::vector<std::pair<KernelId, Kernel>> readers;
-    bool removes_producer = false;
+    KernelId removed = -1;
   };
   using Strategy = Merge (Fuser::*)(KernelId);
 
@@ -90,6 +104,13 @@ class Fuser {
       for (const HloInstruction* operand : PinnedOperands(*hlo)) {
         ValueOf(operand).pins.insert(id);
       }
+      if (!NeedsKernel(*hlo) && StorageOf(hlo) == hlo &&
+          hlo->operand_count() > 0) {
+        const KernelId ready = hlo->opcode() == HloOpcode::kGetTupleElement
+                                   ? ValueOf(hlo->operand(0)).ready
+                                   : id;
+        ValueOf(hlo).ready = ready;
+      }
       if (!NeedsKernel(*hlo) ||
           (IsAlwaysFused(*hlo) && !stored.contains(hlo))) {
         continue;
@@ -98,7 +119,8 @@ class Fuser {
       const absl::StatusOr<ScheduleChoice>& plan = planner_.Plan(group);
       XLA_RETURN_IF_ERROR(ErrorAt(*hlo, plan.status()));
       kernels_.emplace_back();
-      Install(id, {.group = std::move(group), .seconds = plan->cost.seconds});
+      Install(id,
+              {std::move(group), plan->cost.seconds, plan->cost.memory_bytes});
     }
     ValueOf(computation_.root()).pins.insert(std::ssize(kernels_));
     return absl::OkStatus();
@@ -164,7 +186,8 @@ class Fuser {
     }
     const absl::StatusOr<ScheduleChoice>& plan = planner_.Plan(group);
     if (!plan.ok()) return std::nullopt;
-    return Kernel{.group = std::move(group), .seconds = plan->cost.seconds};
+    return Kernel{std::move(group), plan->cost.seconds,
+                  plan->cost.memory_bytes};
   }
 
   Merge CopyIntoReaders(KernelId id) {
@@ -173,14 +196,14 @@ class Fuser {
     if (value.readers.size() > kMaxCopies) return {};
     Merge all = {.seconds_saved = producer.seconds,
                  .readers = {},
-                 .removes_producer = value.pins.empty()};
+                 .removed = value.pins.empty() ? id : -1};
     Merge some;
     for (KernelId reader_id : absl::btree_set<KernelId>(value.readers)) {
       const Kernel& reader = kernels_[reader_id];
       const std::optional<Kernel> fused =
           Fuse(producer.group, reader.group, reader.group.roots);
       if (!fused) {
-        all.removes_producer = false;
+        all.removed = -1;
         continue;
       }
       const double saved = reader.seconds - fused->seconds;
@@ -192,37 +215,118 @@ class Fuser {
         some.readers.emplace_back(reader_id, *fused);
       }
     }
-    return all.removes_producer && all.seconds_saved >= some.seconds_saved
+    return all.removed >= 0 && all.seconds_saved >= some.seconds_saved
                ? std::move(all)
                : std::move(some);
   }
 
-  Merge JoinFirstReader(KernelId id) {
-    const Kernel& producer = kernels_[id];
-    const absl::btree_set<KernelId> readers = ReadersOf(producer.group);
-    if (readers.empty()) return {};
-    const KernelId first = *readers.begin();
-    const Kernel& reader = kernels_[first];
-    std::vector<HloInstruction*> roots = reader.group.roots;
-    for (HloInstruction* root : producer.group.roots) {
-      const Value& value = ValueOf(root);
-      if (!value.pins.empty() && *value.pins.begin() <= first) return {};
-      if (!value.pins.empty() ||
-          value.readers.size() > value.readers.count(first)) {
-        roots.push_back(root);
-      }
+  // The first place at which a kernel other than `reader` needs `value`.
+  static KernelId NextUse(const Value& value, KernelId reader) {
+    KernelId next = value.pins.empty() ? kNever : *value.pins.begin();
+    for (const KernelId other : value.readers) {
+      if (other != reader) return std::min(next, other);
     }
+    return next;
+  }
+
+  // Whether the kernel at `late` needs nothing that is made after `early`.
+  bool CanMoveUp(KernelId late, KernelId early) {
+    const Group& group = kernels_[late].group;
+    return !group.target() &&
+           absl::c_all_of(group.inputs, [&](const HloInstruction* input) {
+             const Value& value = ValueOf(input);
+             return std::max(value.producer, value.ready) <= early;
+           });
+  }
+
+  // One kernel with the outputs of both, at the place of either.
+  Merge Unite(KernelId early, KernelId late) {
+    const Kernel& first = kernels_[early];
+    const Kernel& second = kernels_[late];
+    std::vector<HloInstruction*> roots = second.group.roots;
+    KernelId place = late;
+    for (HloInstruction* root : first.group.roots) {
+      const KernelId next = NextUse(ValueOf(root), late);
+      if (next != kNever) roots.push_back(root);
+      if (next <= late) place = early;
+    }
+    if (place == early && !CanMoveUp(late, early)) return {};
     if (roots.size() > 1 && absl::c_any_of(roots, [](const HloInstruction* r) {
           return r->shape().is_tuple() || UpdatesInPlace(*r);
         })) {
       return {};
     }
-    std::optional<Kernel> fused =
-        Fuse(producer.group, reader.group, std::move(roots));
+    const double apart = first.seconds + second.seconds;
+    std::optional<Kernel> fused = Fuse(first.group, second.group, roots);
+    // The first root gives the kernel its axes, so the order may matter.
+    const auto other = roots.begin() + std::ssize(second.group.roots);
+    if ((!fused || fused->seconds >= apart) && other != roots.end() &&
+        (*other)->shape().element_count() !=
+            roots[0]->shape().element_count()) {
+      absl::c_rotate(roots, other);
+      fused = Fuse(first.group, second.group, roots);
+    }
     if (!fused) return {};
-    return {.seconds_saved = producer.seconds + reader.seconds - fused->seconds,
-            .readers = {{first, *std::move(fused)}},
-            .removes_producer = true};
+    return {.seconds_saved = apart - fused->seconds,
+            .readers = {{place, *std::move(fused)}},
+            .removed = place == late ? early : late};
+  }
+
+  Merge JoinFirstReader(KernelId id) {
+    const absl::btree_set<KernelId> readers = ReadersOf(kernels_[id].group);
+    return readers.empty() ? Merge() : Unite(id, *readers.begin());
+  }
+
+  Merge JoinReaderIfNoSlower(KernelId id) {
+    Merge merge = JoinFirstReader(id);
+    if (merge.readers.empty()) return merge;
+    // The kernel keeps the time of its parts, so that losses cannot add up.
+    double& seconds = merge.readers[0].second.seconds;
+    seconds += std::min(merge.seconds_saved, 0.0);
+    merge.seconds_saved += kUncertainty * seconds;
+    return merge;
+  }
+
+  // Whether `reader` reads an array that something may overwrite by `place`.
+  // Kept from going first, it would force a copy.
+  bool ReadsWhatChanges(KernelId reader, KernelId place) {
+    return absl::c_any_of(kernels_[reader].group.inputs,
+                          [&](const HloInstruction* input) {
+                            const auto& pins = ValueOf(input).pins;
+                            return !pins.empty() && *pins.begin() <= place;
+                          });
+  }
+
+  // The nearest other readers of the arrays that make up much of its traffic.
+  absl::btree_set<KernelId> SiblingsOf(KernelId id) {
+    absl::btree_set<KernelId> siblings;
+    for (const HloInstruction* input : kernels_[id].group.inputs) {
+      if (static_cast<double>(input->shape().byte_size()) <
+          kLeastSharedTraffic * kernels_[id].bytes) {
+        continue;
+      }
+      const absl::btree_set<KernelId>& readers = ValueOf(input).readers;
+      auto before = readers.find(id);
+      auto after = std::next(before);
+      for (int i = 0; i < kSiblingsEachWay; ++i) {
+        if (before != readers.begin()) siblings.insert(*--before);
+        if (after != readers.end()) siblings.insert(*after++);
+      }
+    }
+    return siblings;
+  }
+
+  Merge JoinSiblingOrReader(KernelId id) {
+    Merge best = JoinFirstReader(id);
+    for (const KernelId sibling : SiblingsOf(id)) {
+      const auto [early, late] = std::minmax(id, sibling);
+      if (ReadsWhatChanges(early, late) || ReadsWhatChanges(late, late)) {
+        continue;
+      }
+      Merge merge = Unite(early, late);
+      if (merge.seconds_saved > best.seconds_saved) best = std::move(merge);
+    }
+    return best;
   }
 
   // A merge changes what its neighbours would save. They keep their place in
@@ -242,13 +346,14 @@ class Fuser {
       const KernelId id = queue.top().second;
       queue.pop();
       is_queued[id] = false;
+      if (!kernels_[id].is_alive) continue;
       Merge merge = (this->*strategy)(id);
       if (merge.seconds_saved <= 0 || merge.readers.empty()) continue;
       if (!queue.empty() && merge.seconds_saved < queue.top().first) {
         enqueue(id, merge.seconds_saved);
         continue;
       }
-      if (merge.removes_producer) Remove(id);
+      if (merge.removed >= 0) Remove(merge.removed);
       for (auto& [reader, fused] : merge.readers) {
         Install(reader, std::move(fused));
         enqueue(reader, 0);

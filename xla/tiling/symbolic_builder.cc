@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -56,10 +57,12 @@ absl::StatusOr<SymbolicTiledHloComputation> SymbolicGraphBuilder::Build() && {
                        LoopOf(nullptr, shape.dimensions()));
   root_axes_ = AxesNamedIn(index);
   XLA_RETURN_IF_ERROR(UpdatesInPlace(first) ? StoreUpdate(first, index)
-                                            : StoreRoot(first, index));
+                                            : StoreRoot(first, {index, {}}));
   for (const HloInstruction* root : absl::MakeSpan(view_.roots).subspan(1)) {
-    XLA_ASSIGN_OR_RETURN(const SymbolicIndex other,
-                         IndexOfLaterRoot(*root, index, shape));
+    XLA_ASSIGN_OR_RETURN(
+        const IndexingMap other,
+        PlaceLaterRoot(*root, Linearize(index, shape.dimensions()),
+                       shape.element_count()));
     XLA_RETURN_IF_ERROR(StoreRoot(*root, other));
   }
   Finish();
@@ -75,7 +78,9 @@ const Shape& SymbolicGraphBuilder::FirstArray(const HloInstruction& hlo) {
 }
 
 absl::StatusOr<SymbolicIndex> SymbolicGraphBuilder::LoopOf(
-    const HloInstruction* owner, absl::Span<const int64_t> sizes) {
+    const HloInstruction* hlo, absl::Span<const int64_t> sizes,
+    bool of_result) {
+  const AxisPlan::Owner owner = {hlo, of_result};
   for (const auto& [known, index] : plan_.loops) {
     if (known == owner) return index;
   }
@@ -407,12 +412,11 @@ void SymbolicGraphBuilder::Store(const HloInstruction& root, const Node* value,
 }
 
 absl::Status SymbolicGraphBuilder::StoreRoot(const HloInstruction& root,
-                                             const SymbolicIndex& index) {
-  const IndexingMap map = {.index = index, .valid = {}};
+                                             const IndexingMap& map) {
   XLA_ASSIGN_OR_RETURN(const Node* value, Visit(root, map));
   for (int64_t i = 0; i < root.shape().leaf_count(); ++i) {
     Store(root, root.shape().is_tuple() ? ResultOf(value, i) : value, map,
-          AxesNamedIn(index));
+          AxesNamedIn(map.index));
   }
   return absl::OkStatus();
 }
@@ -444,23 +448,56 @@ bool SymbolicGraphBuilder::IsEnumeration(const SymbolicExpr& position,
   return covered == count && position.constant() == 0;
 }
 
-absl::StatusOr<SymbolicIndex> SymbolicGraphBuilder::IndexOfLaterRoot(
-    const HloInstruction& root, const SymbolicIndex& first,
-    const Shape& first_shape) {
-  const Shape& shape = FirstArray(root);
-  if (!UpdatesInPlace(root)) {
-    for (const auto& [hlo, index] : root_visits_) {
-      if (hlo == &root && IsEnumeration(Linearize(index, shape.dimensions()),
-                                        shape.element_count())) {
-        return index;
-      }
-    }
-    if (shape.element_count() == first_shape.element_count()) {
-      return Delinearize(Linearize(first, first_shape.dimensions()),
-                         shape.dimensions());
+std::optional<IndexingMap> SymbolicGraphBuilder::BesideALoad(
+    const HloInstruction& root) const {
+  absl::flat_hash_set<const HloInstruction*> reached = {&root};
+  for (std::vector<const HloInstruction*> left = {&root}; !left.empty();) {
+    const HloInstruction* hlo = left.back();
+    left.pop_back();
+    if (!view_.contains(hlo)) continue;
+    for (const HloInstruction* operand : hlo->operands()) {
+      if (reached.insert(operand).second) left.push_back(operand);
     }
   }
-  return Unimplemented("the axes of the kernel do not cover ", root.name());
+  const Shape& shape = FirstArray(root);
+  for (const auto& load : graph_.instructions) {
+    if (load->kind != Kind::kLoad || !reached.contains(load->hlo) ||
+        load->hlo->shape().element_count() != shape.element_count() ||
+        !load->axes.contains(root_axes_)) {
+      continue;
+    }
+    // The axes may run on into padding.
+    const int64_t covered = load->address.range().upper + 1;
+    Predicate valid;
+    valid.RequireWithin(load->address, {0, shape.element_count() - 1});
+    if (covered >= shape.element_count() && valid == load->condition &&
+        IsEnumeration(load->address, covered)) {
+      return IndexingMap{Delinearize(load->address, shape.dimensions()), valid};
+    }
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<IndexingMap> SymbolicGraphBuilder::PlaceLaterRoot(
+    const HloInstruction& root, const SymbolicExpr& first, int64_t count) {
+  if (UpdatesInPlace(root)) {
+    return Unimplemented("an update in place with several results");
+  }
+  const Shape& shape = FirstArray(root);
+  for (const auto& [hlo, index] : root_visits_) {
+    if (hlo == &root && IsEnumeration(Linearize(index, shape.dimensions()),
+                                      shape.element_count())) {
+      return IndexingMap{index, {}};
+    }
+  }
+  if (shape.element_count() == count) {
+    return IndexingMap{Delinearize(first, shape.dimensions()), {}};
+  }
+  if (std::optional<IndexingMap> beside = BesideALoad(root)) return *beside;
+  XLA_ASSIGN_OR_RETURN(const SymbolicIndex own,
+                       LoopOf(&root, shape.dimensions(), /*of_result=*/true));
+  graph_.sequential |= AxesNamedIn(own) - root_axes_;
+  return IndexingMap{own, {}};
 }
 
 void SymbolicGraphBuilder::Finish() {

@@ -3,6 +3,7 @@
 #define XLA_TILING_SYMBOLIC_BUILDER_H_
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -16,9 +17,17 @@ namespace xla {
 // How the loops of a fusion are made of axes. At first each dimension of the
 // root, and each reduced dimension, is an axis of its own.
 struct AxisPlan {
+  struct Owner {
+    bool operator==(const Owner&) const = default;
+
+    const HloInstruction* hlo = nullptr;
+    bool of_result = false;
+  };
+
   std::vector<int64_t> sizes;
-  // The inner point of each reduction, and under null the root's index.
-  std::vector<std::pair<const HloInstruction*, SymbolicIndex>> loops;
+  // The inner point of each reduction, the index of each later root that has
+  // axes of its own, and under null the first root's index.
+  std::vector<std::pair<Owner, SymbolicIndex>> loops;
   // From the last build: sets of axes that are in use side by side.
   std::vector<AxisSet> live_together;
 };
@@ -50,8 +59,9 @@ class SymbolicGraphBuilder {
   // symbolic_builder.cc
   static const HloInstruction& UpdateOf(const HloInstruction& hlo);
   static const Shape& FirstArray(const HloInstruction& hlo);
-  absl::StatusOr<SymbolicIndex> LoopOf(const HloInstruction* owner,
-                                       absl::Span<const int64_t> sizes);
+  absl::StatusOr<SymbolicIndex> LoopOf(const HloInstruction* hlo,
+                                       absl::Span<const int64_t> sizes,
+                                       bool of_result = false);
   // The axes that an expression depends on, through loaded values too.
   AxisSet AxesBehind(const SymbolicExpr& expr, Node::List* clamps = nullptr);
   AxisSet AxesBehind(absl::Span<const SymbolicExpr> exprs);
@@ -81,17 +91,19 @@ class SymbolicGraphBuilder {
   const Node* ResultOf(const Node* reduce, int64_t number);
   void Store(const HloInstruction& root, const Node* value,
              const IndexingMap& target, AxisSet axes);
-  absl::Status StoreRoot(const HloInstruction& root,
-                         const SymbolicIndex& index);
+  absl::Status StoreRoot(const HloInstruction& root, const IndexingMap& map);
   absl::Status StoreUpdate(const HloInstruction& root,
                            const SymbolicIndex& index);
   // Whether the axes in `position` count through `count` elements, once each.
   bool IsEnumeration(const SymbolicExpr& position, int64_t count) const;
-  // A later root is written where the first one's work computes all of it, or
-  // else beside the first one, element for element.
-  absl::StatusOr<SymbolicIndex> IndexOfLaterRoot(const HloInstruction& root,
-                                                 const SymbolicIndex& first,
-                                                 const Shape& first_shape);
+  // A later root is written where the work so far computes all of it, or else
+  // element for element beside the first root, which is at `first` of `count`,
+  // or beside a load. Failing those it gets axes of its own, which refinement
+  // unifies with the others where they step through one array alike.
+  absl::StatusOr<IndexingMap> PlaceLaterRoot(const HloInstruction& root,
+                                             const SymbolicExpr& first,
+                                             int64_t count);
+  std::optional<IndexingMap> BesideALoad(const HloInstruction& root) const;
   // Works out what needs all of the axes to be known.
   void Finish();
 
