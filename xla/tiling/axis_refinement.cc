@@ -282,6 +282,10 @@ bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
                                               : AxisSet()}) {
         if (loop.overlaps(axes) && !loop.contains(axes)) return;
       }
+      // One of them may be a batch axis of another product.
+      if (node->kind != Node::Kind::kContract) continue;
+      const AxisSet shared = node->operands[0]->axes & node->operands[1]->axes;
+      if (shared.overlaps(axes) && !shared.contains(axes)) return;
     }
     chains.push_back(order);
     taken |= axes;

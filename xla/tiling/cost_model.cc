@@ -14,8 +14,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
 #include "xla/base/math.h"
+#include "xla/tiling/estimator.h"
 #include "xla/tiling/layout_choice.h"
 #include "xla/tiling/shared_layout.h"
+#include "xla/tiling/softmax_weight.h"
 
 namespace xla {
 namespace {
@@ -39,6 +41,8 @@ constexpr double kWarpsToFillCore = 8;
 constexpr int64_t kSectorBytes = 32;
 constexpr int64_t kMaxBlocksPerCore = 32;
 constexpr double kSetUpInstructions = 16;
+// Of the tiles that reach a shortcut, the share that cannot take it.
+constexpr double kSlowShare = 0.2;
 constexpr int kAddressRegisters = 28;
 constexpr int kMaxRegisters = 255;
 // The assembler stops issuing loads ahead at about this many registers.
@@ -47,6 +51,7 @@ constexpr int kLoadAheadRegisters = 64;
 double InstructionsFor(const HloInstruction& hlo) {
   const PrimitiveType type = hlo.operand(0)->shape().element_type();
   const double width = ByteWidth(type) == 8 ? 4 : 1;
+  if (IsSoftmaxWeight(hlo) && width == 1) return 2;
   switch (hlo.opcode()) {
     case HloOpcode::kDivide:
     case HloOpcode::kRemainder:
@@ -89,15 +94,18 @@ double InstructionsForIndex(const Node& node) {
   return count;
 }
 
-int RegistersOf(const TileLayout& layout, PrimitiveType type) {
-  return static_cast<int>(
-      CeilDiv(layout.register_count() * ByteWidth(type), 4));
-}
-
 void AddUses(const Tile& user, absl::flat_hash_set<const Tile*>& used) {
   used.insert(user.operands.begin(), user.operands.end());
   if (!user.body) return;
+  used.insert(user.body->yields.begin(), user.body->yields.end());
   for (const Tile* inner : user.body->instructions) AddUses(*inner, used);
+}
+
+// Whether it can take the registers of a carried value.
+bool ReplacesCarried(const Tile& tile) {
+  if (tile.kind == Kind::kDot) return ReplacesCarried(*tile.operands[2]);
+  if (tile.kind == Kind::kMultiply) return ReplacesCarried(*tile.operands[0]);
+  return tile.kind == Kind::kCarried;
 }
 
 // The registers that wait while `tile` runs. The assembler can interleave plain
@@ -113,343 +121,299 @@ int LiveAcross(const TiledRegion& region, const Tile& tile) {
   int registers = 0;
   for (auto value = all.begin(); value != here; ++value) {
     const Tile& earlier = **value;
-    if (earlier.layout.registers.empty() || earlier.kind == Kind::kCarried ||
-        earlier.kind == Kind::kStage) {
+    if (earlier.layout.registers.empty() || earlier.kind == Kind::kStage) {
       continue;
     }
-    if (used.contains(*value)) {
-      registers += earlier.kind == Kind::kDot
-                       ? 0  // It took the place of a carried value.
-                       : RegistersOf(earlier.layout, earlier.type);
+    if (used.contains(*value) && !ReplacesCarried(earlier)) {
+      registers += RegistersOf(earlier.layout, earlier.type);
     }
   }
   return registers;
 }
 
-// What a region holds at once.
-struct Footprint {
-  int registers = 0;
-  int64_t shared_bytes = 0;
-};
-
-class Estimator {
- public:
-  explicit Estimator(const TiledHloComputation& tiled)
-      : tiled_(tiled),
-        graph_(tiled.symbolic()),
-        device_(tiled.device()),
-        shape_(tiled.shape()),
-        warps_(tiled.schedule().warps) {}
-
-  Cost Estimate() {
-    const Footprint footprint = AddRegion(tiled_.body(), 1, 1);
-    Cost cost = {.memory_bytes = MemoryBytes(),
-                 .registers = kAddressRegisters + footprint.registers,
-                 .shared_bytes = footprint.shared_bytes};
-    cost.seconds = cost.shared_bytes > device_.shared_bytes_per_block
-                       ? std::numeric_limits<double>::infinity()
-                       : Seconds(cost);
-    return cost;
-  }
-
- private:
-  // The bytes that one array gives to one pass over it.
-  struct Read {
-    const HloInstruction* array;
-    const TiledRegion* pass;
-    double bytes;
-  };
-
-  // Counts a region that a block runs `runs` times, `overlap` of them at once.
-  Footprint AddRegion(const TiledRegion& region, double runs, double overlap) {
-    int held = 0, loaded = 0, widest = 0, rounds = 0;
-    int64_t ring_bytes = 0;
-    Footprint inner;
-    for (const Tile* tile : region.instructions) {
-      const int registers = RegistersOf(tile->layout, tile->type);
-      auto nest = [&](Footprint footprint) {
-        inner.registers = std::max(
-            inner.registers, footprint.registers + LiveAcross(region, *tile));
-        inner.shared_bytes =
-            std::max(inner.shared_bytes, footprint.shared_bytes);
-      };
-      switch (tile->kind) {
-        case Kind::kLoop: {
-          const auto trips =
-              static_cast<double>(tiled_.TileCount(tile->body->axes));
-          instructions_ += 4 * runs * trips;
-          nest(AddRegion(*tile->body, runs * trips, 1));
-          break;
-        }
-        case Kind::kCarried:
-          held += registers;
-          break;
-        case Kind::kStage: {
-          const Footprint stage = AddStage(*tile, runs);
-          held += stage.registers;
-          nest({.shared_bytes = stage.shared_bytes});
-          ring_bytes += RingBytes(*tile);
-          break;
-        }
-        case Kind::kDot:
-          nest({.registers = AddDot(*tile, runs)});
-          break;
-        case Kind::kConvertLayout:
-          nest({.shared_bytes = AddConversion(*tile, runs)});
-          break;
-        case Kind::kReduce:
-          nest({.shared_bytes = AddReduce(*tile, runs)});
-          break;
-        case Kind::kScan:
-          nest({.registers = 2 * registers,
-                .shared_bytes = AddReduce(*tile, 3 * runs)});
-          break;
-        case Kind::kSort:
-          nest({.shared_bytes = AddSort(*tile, runs)});
-          break;
-        case Kind::kResult:
-          if (tile->operands[0]->kind == Kind::kLoop) {
-            widest = std::max(widest, registers);
-          }
-          break;
-        default:
-          AddArithmetic(*tile, region, runs);
-          if (tile->kind == Kind::kSymbolic &&
-              tile->symbolic->kind == Node::Kind::kLoad) {
-            loaded += registers;
-            rounds = std::max(rounds, tile->operands.empty() ? 1 : 2);
-          }
-          widest = std::max(widest, registers);
-      }
-    }
-    load_rounds_ += rounds * runs / overlap;
-    const int own = std::min(loaded, kLoadAheadRegisters) + widest;
-    return {held + std::max(own, inner.registers),
-            ring_bytes + inner.shared_bytes};
-  }
-
-  void AddArithmetic(const Tile& tile, const TiledRegion& region, double runs) {
-    double each = 1;
-    if (tile.kind == Kind::kZero || tile.kind == Kind::kMultiply) {
-      each = 0;  // A product fuses with its sum.
-    } else if (tile.kind == Kind::kCombine) {
-      each = InstructionsForReducer(*tile.symbolic);
-    } else if (tile.kind == Kind::kSymbolic) {
-      const Node& node = *tile.symbolic;
-      if (node.is_access()) return AddAccess(tile, region, runs);
-      each = node.kind == Node::Kind::kElementwise
-                 ? InstructionsFor(*node.hlo)
-                 : 1 + InstructionsForIndex(node);
-    }
-    instructions_ += runs * tile.layout.register_count() * each;
-  }
-
-  void AddAccess(const Tile& tile, const TiledRegion& region, double runs) {
-    const Node& node = *tile.symbolic;
-    const Access& access = node.access;
-    const int64_t vector = access.VectorSize(shape_, tile.layout);
-    const auto requests =
-        tile.layout.register_count() / static_cast<double>(vector);
-    instructions_ += runs * requests * (2 + InstructionsForIndex(node));
-    cache_cycles_ += runs * warps_ * CacheCycles(access, shape_, tile.layout);
-    // The first-level cache gathers what a block loads, but not what it stores.
-    const TilePoint together = node.kind == Node::Kind::kLoad
-                                   ? tile.layout.bits()
-                                   : access.RequestBits(shape_, tile.layout);
-    const double bytes =
-        std::ldexp(runs * kSectorBytes,
-                   std::popcount(tile.layout.bits() & ~together)) *
-        static_cast<double>(access.CountRuns(shape_, together, kSectorBytes));
-    l2_bytes_ += bytes;
-    const double touched =
-        std::min(graph_.BytesOf(node) * Sparseness(node),
-                 bytes * static_cast<double>(tiled_.blocks()));
-    if (node.kind == Node::Kind::kStore) {
-      written_bytes_ += touched;
-    } else {
-      reads_.push_back({node.hlo, &region, touched});
-    }
-  }
-
-  // The bytes fetched for each that is used, whatever the tiles.
-  static double Sparseness(const Node& node) {
-    int64_t stride = kSectorBytes / node.access.element_bytes;
-    for (int axis : node.axes) {
-      if (node.access.strides[axis] == 0) continue;
-      stride = std::min(stride, node.access.strides[axis]);
-    }
-    return static_cast<double>(stride);
-  }
-
-  int64_t RingBytes(const Tile& stage) const {
-    const int64_t slots = std::min<int64_t>(tiled_.schedule().stages,
-                                            tiled_.TileCount(stage.body->axes));
-    return (slots * ByteWidth(stage.type))
-           << std::popcount(stage.layout.bits());
-  }
-
-  Footprint AddStage(const Tile& stage, double runs) {
-    // A product's two operands are in flight together.
-    const int ahead = stage.is_async ? tiled_.schedule().stages - 1 : 1;
-    Footprint footprint = AddRegion(*stage.body, runs, 2.0 * ahead);
-    barriers_ += runs / 2;
-    if (stage.is_async) return {};
-    AddSharedTraffic(stage.layout, stage.type, runs);
-    return footprint;
-  }
-
-  void AddSharedTraffic(const TileLayout& layout, PrimitiveType type,
-                        double runs) {
-    const double bytes = runs * layout.register_count() * ByteWidth(type);
-    instructions_ += bytes / 8;
-    cache_cycles_ += bytes * tiled_.threads().count() / kSharedBytesPerCycle;
-  }
-
-  // Returns the registers for the operands of two steps.
-  int AddDot(const Tile& dot, double runs) {
-    const MatrixInstruction& instruction =
-        *MatrixInstructionFor(*dot.symbolic, device_);
-    const auto depth = static_cast<double>(shape_.size(dot.matrix_axes.depth));
-    int registers = 0;
-    for (const Tile* stage : {dot.operands[0], dot.operands[1]}) {
-      AddSharedTraffic(*stage->read_layout, stage->type,
-                       runs * depth / static_cast<double>(instruction.depth));
-      registers += 2 * RegistersOf(*stage->read_layout, stage->type);
-    }
-    matrix_flops_ += 2 * runs * depth * dot.layout.register_count() *
-                     tiled_.threads().count() / instruction.relative_speed;
-    return registers;
-  }
-
-  int64_t AddConversion(const Tile& tile, double runs) {
-    const TileLayout& from = tile.operands[0]->layout;
-    if (from.SameThreads(tile.layout)) return 0;
-    AddSharedTraffic(from, tile.type, 2 * runs);
-    AddSharedTraffic(tile.layout, tile.type, runs);
-    barriers_ += 2 * runs;
-    return ConversionBytes(from, tile.layout, ByteWidth(tile.type));
-  }
-
-  int64_t AddReduce(const Tile& tile, double runs) {
-    TilePoint reduced =
-        shape_.Bits(tile.symbolic->reduced | tile.symbolic->along);
-    const TileLayout& layout = tile.layout;
-    const int results = layout.Project(~reduced).register_count();
-    const int lane_steps = std::popcount(BitsOf(layout.lanes) & reduced);
-    const int warp_steps = std::popcount(BitsOf(layout.warps) & reduced);
-    const double combine = InstructionsForReducer(*tile.symbolic);
-    const double shuffles = runs * results * (lane_steps + warp_steps) *
-                            static_cast<double>(tile.operands.size());
-    instructions_ += (runs * layout.register_count() + 2 * shuffles) * combine;
-    cache_cycles_ += shuffles * warps_;
-    if (warp_steps == 0) return 0;
-    barriers_ += 2 * runs;
-    int bytes = 0;
-    if (tile.kind == Kind::kScan) {
-      // Its first step across warps may come before the tile has shrunk.
-      const TilePoint across = BitsOf(layout.warps) & reduced;
-      reduced &= (across & -across) - 1;
-    }
-    for (const Tile* operand : tile.operands) {
-      bytes = std::max(bytes, ByteWidth(operand->type));
-    }
-    return int64_t{bytes} << (std::popcount(layout.bits() & ~reduced) +
-                              warp_steps);
-  }
-
-  int64_t AddSort(const Tile& tile, double runs) {
-    const bool is_stable = tile.symbolic->hlo->is_stable();
-    int64_t bytes = is_stable ? 4 : 0;
-    for (const Tile* operand : tile.operands) bytes += ByteWidth(operand->type);
-    bytes <<= std::popcount(tile.layout.bits());
-    const int levels = std::popcount(shape_.Bits(tile.symbolic->along));
-    const double steps = runs * levels * (levels + 1) / 2;
-    instructions_ += steps * tile.layout.register_count() *
-                     (8 + 2 * static_cast<double>(tile.operands.size()) +
-                      InstructionsForReducer(*tile.symbolic));
-    cache_cycles_ +=
-        steps * 2 * static_cast<double>(bytes) / kSharedBytesPerCycle;
-    barriers_ += 2 * steps;
-    // Each array starts on a row of banks.
-    return bytes + std::ssize(tile.operands) * 128;
-  }
-
-  // An array comes from memory once, or once a pass if the cache is too small.
-  double MemoryBytes() const {
-    double total = written_bytes_;
-    for (const Read& read : reads_) {
-      const auto size = static_cast<double>(read.array->shape().byte_size());
-      const bool is_cached = 2 * size < static_cast<double>(device_.l2_bytes);
-      double together = 0;
-      for (const Read& other : reads_) {
-        if (other.array == read.array &&
-            (is_cached || other.pass == read.pass)) {
-          together += other.bytes;
-        }
-      }
-      total += read.bytes * std::min(1.0, size / together);
-    }
-    return total;
-  }
-
-  double Seconds(const Cost& cost) const {
-    const int threads = tiled_.threads().count();
-    const int allowed =
-        std::min(kMaxRegisters, device_.registers_per_core / threads);
-    const int64_t per_core = CeilDiv(tiled_.blocks(), device_.cores);
-    const int64_t resident =
-        std::min({per_core, kMaxBlocksPerCore,
-                  int64_t{device_.threads_per_core / threads},
-                  int64_t{device_.registers_per_core /
-                          (std::min(cost.registers, allowed) * threads)},
-                  device_.shared_bytes_per_core /
-                      std::max<int64_t>(cost.shared_bytes, 1)});
-    const auto blocks = static_cast<double>(per_core);
-    const double fill = std::sqrt(std::min(
-        1.0, static_cast<double>(resident) * warps_ / kWarpsToFillCore));
-    const double bandwidth =
-        device_.memory_bytes_per_second * kAttainedBandwidth;
-
-    const double times[] = {
-        cost.memory_bytes / bandwidth,
-        std::max(l2_bytes_ * static_cast<double>(tiled_.blocks()) /
-                     (bandwidth * kL2OverMemoryBandwidth),
-                 l2_bytes_ * blocks / kL2BytesPerCoreCycle * kCycleSeconds),
-        (kSetUpInstructions + instructions_) * threads * blocks *
-            device_.cores / (device_.f32_flops / 2 * fill),
-        cache_cycles_ * blocks * kCycleSeconds,
-        matrix_flops_ * blocks * device_.cores /
-            (device_.f16_matrix_flops * kAttainedMatrixRate * fill),
-        static_cast<double>(CeilDiv(per_core, resident)) *
-            (load_rounds_ * kLoadSeconds + barriers_ * kBarrierSeconds)};
-    const double busiest = *absl::c_max_element(times);
-    const double running =
-        busiest + kUnhiddenShare * (absl::c_accumulate(times, 0.0) - busiest);
-    const double spilling =
-        cost.registers > allowed ? 4.0 * cost.registers / allowed : 1;
-    return (kLaunchSeconds + running) * spilling;
-  }
-
-  const TiledHloComputation& tiled_;
-  const SymbolicTiledHloComputation& graph_;
-  const DeviceDescription& device_;
-  const TileShape& shape_;
-  const int warps_;
-
-  // For one thread.
-  double instructions_ = 0;
-  // For one block.
-  double cache_cycles_ = 0;
-  double l2_bytes_ = 0;
-  double matrix_flops_ = 0;
-  double load_rounds_ = 0;
-  double barriers_ = 0;
-  // For the kernel.
-  double written_bytes_ = 0;
-  std::vector<Read> reads_;
-};
-
 }  // namespace
+
+Cost Estimator::Estimate() {
+  const Footprint footprint = AddRegion(tiled_.body(), 1, 1);
+  Cost cost = {.memory_bytes = MemoryBytes(),
+               .registers = kAddressRegisters + footprint.registers,
+               .shared_bytes = footprint.shared_bytes};
+  cost.seconds = cost.shared_bytes > device_.shared_bytes_per_block
+                     ? std::numeric_limits<double>::infinity()
+                     : Seconds(cost);
+  return cost;
+}
+
+Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
+                                          double runs, double overlap) {
+  int held = 0, loaded = 0, widest = 0, rounds = 0;
+  int64_t ring_bytes = 0;
+  Footprint inner;
+  for (const Tile* tile : region.instructions) {
+    const int registers = RegistersOf(tile->layout, tile->type);
+    auto nest = [&](Footprint footprint) {
+      inner.registers = std::max(
+          inner.registers, footprint.registers + LiveAcross(region, *tile));
+      inner.shared_bytes = std::max(inner.shared_bytes, footprint.shared_bytes);
+    };
+    switch (tile->kind) {
+      case Kind::kLoop: {
+        const double trips =
+            static_cast<double>(tiled_.TileCount(tile->body->axes)) *
+            (tile->window ? ShareOfTrips(*tile->window) : 1);
+        instructions_ += 4 * runs * trips;
+        nest(AddRegion(*tile->body, runs * trips, 1));
+        break;
+      }
+      case Kind::kCarried:
+        held += registers;
+        break;
+      case Kind::kStage: {
+        const Footprint stage = AddStage(*tile, runs);
+        if (tile->runs_ahead) held += stage.registers;
+        nest({.shared_bytes = stage.shared_bytes});
+        ring_bytes += StageBytes(*tile);
+        break;
+      }
+      case Kind::kDot:
+        nest({.registers = AddDot(*tile, runs) +
+                           (ReplacesCarried(*tile) ? 0 : registers)});
+        break;
+      case Kind::kShortcut:
+        AddRegion(*tile->body, runs * kSlowShare, 1);
+        break;
+      case Kind::kWindow:
+        if (tile->body->yields.empty()) break;
+        nest(AddRegion(*tile->body, 2 * runs, 1));
+        barriers_ += 4 * runs;
+        break;
+      case Kind::kConvertLayout:
+        nest({.shared_bytes = AddConversion(*tile, runs)});
+        break;
+      case Kind::kReduce:
+        nest({.shared_bytes = AddReduce(*tile, runs)});
+        break;
+      case Kind::kScan:
+        nest({.registers = 2 * registers,
+              .shared_bytes = AddReduce(*tile, 3 * runs)});
+        break;
+      case Kind::kSort:
+        nest({.shared_bytes = AddSort(*tile, runs)});
+        break;
+      case Kind::kResult:
+        if (tile->operands[0]->kind == Kind::kLoop) {
+          widest = std::max(widest, registers);
+        }
+        break;
+      default:
+        AddArithmetic(*tile, region, runs);
+        if (tile->kind == Kind::kSymbolic &&
+            tile->symbolic->kind == Node::Kind::kLoad) {
+          loaded += registers;
+          rounds = std::max(rounds, tile->operands.empty() ? 1 : 2);
+        }
+        if (!ReplacesCarried(*tile)) widest = std::max(widest, registers);
+    }
+  }
+  load_rounds_ += rounds * runs / overlap;
+  const int own = std::min(loaded, kLoadAheadRegisters) + widest;
+  return {held + std::max(own, inner.registers),
+          ring_bytes + inner.shared_bytes};
+}
+
+// Tries tiles spread evenly over the kernel. Loaded values may allow them all.
+double Estimator::ShareOfTrips(const Tile& window) const {
+  const TileCondition& condition = *window.condition;
+  if (!condition.clamps.empty()) return 1;
+  constexpr int kSamples = 128;
+  int needed = 1;
+  for (int i = 0; i < kSamples; ++i) {
+    auto in_tile = [&](const SymbolicExpr::Atom& variable) {
+      const int axis = variable.variable;
+      const double place = std::fmod((i + 0.5) * std::sqrt(axis * axis + 2), 1);
+      const int64_t first =
+          shape_.size(axis) *
+          static_cast<int64_t>(
+              place * static_cast<double>(tiled_.TileCount(AxisSet::Of(axis))));
+      return SymbolicExpr::Variable(axis,
+                                    {first, first + shape_.size(axis) - 1});
+    };
+    needed += absl::c_all_of(
+        condition.predicate.constraints(), [&](const SymbolicExpr& margin) {
+          return margin.Substitute(in_tile).range().upper >= 0;
+        });
+  }
+  return needed / (kSamples + 1.0);
+}
+
+void Estimator::AddArithmetic(const Tile& tile, const TiledRegion& region,
+                              double runs) {
+  double each = 1;
+  if (tile.kind == Kind::kZero ||
+      (tile.kind == Kind::kMultiply && !ReplacesCarried(tile))) {
+    each = 0;  // A product fuses with its sum.
+  } else if (tile.kind == Kind::kWeight) {
+    each = 2;
+  } else if (tile.kind == Kind::kCombine) {
+    each = InstructionsForReducer(*tile.symbolic);
+  } else if (tile.kind == Kind::kSymbolic) {
+    const Node& node = *tile.symbolic;
+    if (node.is_access()) return AddAccess(tile, region, runs);
+    each = node.kind == Node::Kind::kElementwise
+               ? InstructionsFor(*node.hlo)
+               : 1 + InstructionsForIndex(node);
+  }
+  instructions_ += runs * tile.layout.register_count() * each;
+}
+
+void Estimator::AddAccess(const Tile& tile, const TiledRegion& region,
+                          double runs) {
+  const Node& node = *tile.symbolic;
+  const Access& access = node.access;
+  const int64_t vector = access.VectorSize(shape_, tile.layout);
+  const auto requests =
+      tile.layout.register_count() / static_cast<double>(vector);
+  instructions_ += runs * requests * (2 + InstructionsForIndex(node));
+  cache_cycles_ += runs * warps_ * CacheCycles(access, shape_, tile.layout);
+  // The first-level cache gathers what a block loads, but not what it stores.
+  const TilePoint together = node.kind == Node::Kind::kLoad
+                                 ? tile.layout.bits()
+                                 : access.RequestBits(shape_, tile.layout);
+  const double bytes =
+      std::ldexp(runs * kSectorBytes,
+                 std::popcount(tile.layout.bits() & ~together)) *
+      static_cast<double>(access.CountRuns(shape_, together, kSectorBytes));
+  l2_bytes_ += bytes;
+  const double touched = std::min(graph_.BytesOf(node) * Sparseness(node),
+                                  bytes * static_cast<double>(tiled_.blocks()));
+  if (node.kind == Node::Kind::kStore) {
+    written_bytes_ += touched;
+  } else {
+    reads_.push_back({node.hlo, &region, touched});
+  }
+}
+
+// The bytes fetched for each that is used, whatever the tiles.
+double Estimator::Sparseness(const Node& node) {
+  int64_t stride = kSectorBytes / node.access.element_bytes;
+  for (int axis : node.axes) {
+    if (node.access.strides[axis] == 0) continue;
+    stride = std::min(stride, node.access.strides[axis]);
+  }
+  return static_cast<double>(stride);
+}
+
+void Estimator::AddSharedTraffic(const TileLayout& layout, PrimitiveType type,
+                                 double runs) {
+  const double bytes = runs * layout.register_count() * ByteWidth(type);
+  instructions_ += bytes / 8;
+  cache_cycles_ += bytes * tiled_.threads().count() / kSharedBytesPerCycle;
+}
+
+int64_t Estimator::AddConversion(const Tile& tile, double runs) {
+  const TileLayout& from = tile.operands[0]->layout;
+  if (from.SameThreads(tile.layout)) return 0;
+  AddSharedTraffic(from, tile.type, 2 * runs);
+  AddSharedTraffic(tile.layout, tile.type, runs);
+  barriers_ += 2 * runs;
+  return ConversionBytes(from, tile.layout, ByteWidth(tile.type));
+}
+
+int64_t Estimator::AddReduce(const Tile& tile, double runs) {
+  TilePoint reduced = tile.reduced | shape_.Bits(tile.symbolic->along);
+  const TileLayout& layout = tile.layout;
+  const int results = layout.Project(~reduced).register_count();
+  const int lane_steps = std::popcount(BitsOf(layout.lanes) & reduced);
+  const int warp_steps = std::popcount(BitsOf(layout.warps) & reduced);
+  const double combine = InstructionsForReducer(*tile.symbolic);
+  const double shuffles = runs * results * (lane_steps + warp_steps) *
+                          static_cast<double>(tile.operands.size());
+  instructions_ += (runs * layout.register_count() + 2 * shuffles) * combine;
+  cache_cycles_ += shuffles * warps_;
+  if (warp_steps == 0) return 0;
+  barriers_ += 2 * runs;
+  int bytes = 0;
+  if (tile.kind == Kind::kScan) {
+    // Its first step across warps may come before the tile has shrunk.
+    const TilePoint across = BitsOf(layout.warps) & reduced;
+    reduced &= (across & -across) - 1;
+  }
+  for (const Tile* operand : tile.operands) {
+    bytes = std::max(bytes, ByteWidth(operand->type));
+  }
+  return int64_t{bytes} << (std::popcount(layout.bits() & ~reduced) +
+                            warp_steps);
+}
+
+int64_t Estimator::AddSort(const Tile& tile, double runs) {
+  const bool is_stable = tile.symbolic->hlo->is_stable();
+  int64_t bytes = is_stable ? 4 : 0;
+  for (const Tile* operand : tile.operands) bytes += ByteWidth(operand->type);
+  bytes <<= std::popcount(tile.layout.bits());
+  const int levels = std::popcount(shape_.Bits(tile.symbolic->along));
+  const double steps = runs * levels * (levels + 1) / 2;
+  instructions_ += steps * tile.layout.register_count() *
+                   (8 + 2 * static_cast<double>(tile.operands.size()) +
+                    InstructionsForReducer(*tile.symbolic));
+  cache_cycles_ +=
+      steps * 2 * static_cast<double>(bytes) / kSharedBytesPerCycle;
+  barriers_ += 2 * steps;
+  // Each array starts on a row of banks.
+  return bytes + std::ssize(tile.operands) * 128;
+}
+
+// An array comes from memory once, or once a pass if the cache is too small.
+double Estimator::MemoryBytes() const {
+  double total = written_bytes_;
+  for (const Read& read : reads_) {
+    const auto size = static_cast<double>(read.array->shape().byte_size());
+    const bool is_cached = 2 * size < static_cast<double>(device_.l2_bytes);
+    double together = 0;
+    for (const Read& other : reads_) {
+      if (other.array == read.array && (is_cached || other.pass == read.pass)) {
+        together += other.bytes;
+      }
+    }
+    total += read.bytes * std::min(1.0, size / together);
+  }
+  return total;
+}
+
+double Estimator::Seconds(const Cost& cost) const {
+  const int threads = tiled_.threads().count();
+  const int allowed =
+      std::min(kMaxRegisters, device_.registers_per_core / threads);
+  const int64_t per_core = CeilDiv(tiled_.blocks(), device_.cores);
+  const int64_t resident = std::min(
+      {per_core, kMaxBlocksPerCore, int64_t{device_.threads_per_core / threads},
+       int64_t{device_.registers_per_core /
+               (std::min(cost.registers, allowed) * threads)},
+       device_.shared_bytes_per_core /
+           std::max<int64_t>(cost.shared_bytes, 1)});
+  const auto blocks = static_cast<double>(per_core);
+  const double fill = std::sqrt(
+      std::min(1.0, static_cast<double>(resident) * warps_ / kWarpsToFillCore));
+  const double bandwidth = device_.memory_bytes_per_second * kAttainedBandwidth;
+
+  const double times[] = {
+      cost.memory_bytes / bandwidth,
+      std::max(l2_bytes_ * static_cast<double>(tiled_.blocks()) /
+                   (bandwidth * kL2OverMemoryBandwidth),
+               l2_bytes_ * blocks / kL2BytesPerCoreCycle * kCycleSeconds),
+      (kSetUpInstructions + instructions_) * threads * blocks * device_.cores /
+          (device_.f32_flops / 2 * fill),
+      cache_cycles_ * blocks * kCycleSeconds,
+      matrix_flops_ * blocks * device_.cores /
+          (device_.f16_matrix_flops * kAttainedMatrixRate * fill),
+      static_cast<double>(CeilDiv(per_core, resident)) *
+          (load_rounds_ * kLoadSeconds + barriers_ * kBarrierSeconds)};
+  const double busiest = *absl::c_max_element(times);
+  const double running =
+      busiest + kUnhiddenShare * (absl::c_accumulate(times, 0.0) - busiest);
+  const double spilling =
+      cost.registers > allowed ? 4.0 * cost.registers / allowed : 1;
+  return (kLaunchSeconds + running) * spilling;
+}
 
 std::string Cost::ToString() const {
   return absl::StrFormat(

@@ -48,6 +48,11 @@ LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
       shape_(tiled.shape()),
       wishes_(tiled.symbolic().instructions.size()) {
   for (const auto& node : tiled.symbolic().instructions) {
+    keeps_rows_whole_ |=
+        node->kind == Kind::kContract &&
+        shape_.Bits(node->axes & tiled.symbolic().sequential) != 0;
+  }
+  for (const auto& node : tiled.symbolic().instructions) {
     const Node*& source = wishes_[node->id].source;
     switch (node->kind) {
       case Kind::kContract:
@@ -69,18 +74,24 @@ LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
 const Node* LayoutChoice::CommonSource(const Node& node) const {
   const TilePoint bits = shape_.Bits(node.axes | node.reduced);
   const Node* common = nullptr;
+  bool agree = true;
   for (const Node* operand : node.operands) {
     const Node* source = wishes_[operand->id].source;
     if (!source || source == common || shape_.Bits(operand->axes) != bits) {
       continue;
     }
+    // Between two products, a bias is fetched to suit them.
+    if (MatrixAxesOf(*source) &&
+        shape_.Bits(operand->axes & tiled_.symbolic().sequential) != 0) {
+      return source;
+    }
     if (!common) {
       common = source;
     } else if (LayoutOfSource(*common) != LayoutOfSource(*source)) {
-      return nullptr;
+      agree = false;
     }
   }
-  return common;
+  return agree ? common : nullptr;
 }
 
 TileLayout LayoutChoice::LayoutOfSource(const Node& source) const {
@@ -95,9 +106,9 @@ void LayoutChoice::PlanReduction(const Node& reduction) {
     wish.matrix_axes = FindMatrixAxes(reduction);
   }
   if (wish.matrix_axes) {
-    wish.layout =
-        AccumulatorLayout(*MatrixInstructionFor(reduction, tiled_.device()),
-                          shape_, *wish.matrix_axes, tiled_.schedule().warps);
+    wish.layout = AccumulatorLayout(
+        *MatrixInstructionFor(reduction, tiled_.device()), shape_,
+        *wish.matrix_axes, tiled_.schedule().warps, keeps_rows_whole_);
     return;
   }
   const Node* source = CommonSource(reduction);
@@ -121,18 +132,28 @@ std::optional<MatrixAxes> LayoutChoice::FindMatrixAxes(
       std::min({axes.row, axes.column, axes.depth}) < 0) {
     return std::nullopt;
   }
-  // A thread's neighbouring results should be neighbours in the output.
-  const Access& output = tiled_.symbolic().stores[0]->access;
-  if (output.Order(AxisSet::Of(axes.row) | AxisSet::Of(axes.column))[0] ==
-      axes.row) {
-    std::swap(axes.row, axes.column);
-  }
+  if (ShouldSwap(product, axes)) std::swap(axes.row, axes.column);
   if (shape_.size(axes.row) < instruction->rows ||
       shape_.size(axes.column) < instruction->columns ||
       shape_.size(axes.depth) < instruction->depth) {
     return std::nullopt;
   }
   return axes;
+}
+
+// A thread holds neighbouring columns, and the left operand may stay in
+// registers.
+bool LayoutChoice::ShouldSwap(const Node& product, MatrixAxes axes) const {
+  if (product.operands[0]->is_chained != product.operands[1]->is_chained) {
+    return product.operands[1]->is_chained;
+  }
+  const AxisSet sequential = tiled_.symbolic().sequential;
+  if (sequential.contains(axes.row) != sequential.contains(axes.column)) {
+    return sequential.contains(axes.row);
+  }
+  const Access& output = tiled_.symbolic().stores[0]->access;
+  return output.Order(AxisSet::Of(axes.row) | AxisSet::Of(axes.column))[0] ==
+         axes.row;
 }
 
 TileLayout LayoutChoice::Coalesced(const Node* access, AxisSet axes,
@@ -188,6 +209,20 @@ TileLayout LayoutChoice::OfStage(const Node& operand, int kept_axis,
                                      ? 0
                                      : shape_.LowBits(depth_axis, vector_size);
   return Coalesced(operand.largest_load, axes, vector_size, in_registers);
+}
+
+std::optional<TileLayout> LayoutChoice::OfChained(const Node& operand,
+                                                  AxisSet axes) const {
+  const Node* source = wishes_[operand.id].source;
+  if (!operand.is_chained || !source ||
+      shape_.Bits(operand.axes) != shape_.Bits(axes)) {
+    return std::nullopt;
+  }
+  return LayoutOfSource(*source);
+}
+
+TileLayout LayoutChoice::OfTest(const Node& node, AxisSet axes) const {
+  return Coalesced(node.largest_load, axes, tiled_.schedule().vector);
 }
 
 std::optional<TileLayout> LayoutChoice::Detour(const Node& node,

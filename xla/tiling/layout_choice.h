@@ -31,6 +31,11 @@ class LayoutChoice {
   TileLayout OfStore(const Node& store) const;
   // In which a product's operand is computed on its way to shared memory.
   TileLayout OfStage(const Node& operand, int kept_axis, int depth_axis) const;
+  // In which a chained operand comes out of the work beneath it, if that fixes
+  // one for its whole tile.
+  std::optional<TileLayout> OfChained(const Node& operand, AxisSet axes) const;
+  // For a value over `axes` that feeds no access and no reduction.
+  TileLayout OfTest(const Node& node, AxisSet axes) const;
   // The layout to compute `node` in and then convert from, if that beats
   // computing it in `wanted`.
   std::optional<TileLayout> Detour(const Node& node,
@@ -46,6 +51,7 @@ class LayoutChoice {
 
   void PlanReduction(const Node& reduction);
   std::optional<MatrixAxes> FindMatrixAxes(const Node& product) const;
+  bool ShouldSwap(const Node& product, MatrixAxes axes) const;
   const Node* CommonSource(const Node& node) const;
   TileLayout LayoutOfSource(const Node& source) const;
   TileLayout Coalesced(const Node* access, AxisSet axes, int64_t vector_size,
@@ -56,6 +62,8 @@ class LayoutChoice {
   const TiledHloComputation& tiled_;
   const TileShape& shape_;
   std::vector<Wish> wishes_;
+  // Whether some product's columns are then summed over, as in attention.
+  bool keeps_rows_whole_ = false;
 };
 
 // How many cycles of the first-level cache one warp's share of an access takes.

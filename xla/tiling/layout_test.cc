@@ -103,7 +103,8 @@ TEST(SharedLayoutTest, MatrixOperandsLoadWithoutConflictsInEitherOrder) {
       const int kept = std::min(order[0], order[1]);
       const TileLayout writer =
           CoalescedLayout(shape, {32, 4}, {.order = order, .vector_size = 8});
-      const TileLayout reader = OperandLayout(mma, shape, axes, kept, sums);
+      const TileLayout reader = OperandLayout(mma, shape, axes, kept, sums,
+                                              PlainDepthOrder(shape, axes));
       const SharedLayout shared =
           ChooseSharedLayout(shape, writer, reader,
                              {.element_bytes = 2,

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
 #include "xla/base/status.h"
+#include "xla/tiling/product_schedules.h"
 #include "xla/tiling/tiled_hlo.h"
 
 namespace xla {
@@ -17,8 +18,6 @@ namespace {
 using Node = SymbolicTiledHloInstruction;
 
 constexpr int64_t kUnlimited = int64_t{1} << 30;
-// The least side of a tile on the matrix unit.
-constexpr int64_t kMatrixSide = 16;
 
 // A block's threads, and the vectors that each holds; 0 means one element.
 struct BlockSize {
@@ -30,15 +29,6 @@ constexpr BlockSize kTransposingBlocks[] = {{128, 0}, {128, 2}, {256, 4}};
 constexpr BlockSize kReducingBlocks[] = {{128, 0}, {64, 1},  {128, 1},
                                          {128, 2}, {128, 4}, {256, 4},
                                          {512, 4}, {1024, 4}};
-
-struct MatrixTile {
-  int64_t rows;
-  int64_t columns;
-  int warps;
-};
-constexpr MatrixTile kMatrixTiles[] = {
-    {128, 256, 8}, {256, 128, 8}, {128, 128, 4}, {128, 128, 8}, {128, 64, 4},
-    {64, 128, 4},  {64, 64, 4},   {32, 64, 4},   {64, 32, 4},   {32, 32, 4}};
 
 // Axes in the order in which they may grow, each up to a limit.
 using Growth = absl::InlinedVector<std::pair<int, int64_t>, 12>;
@@ -70,7 +60,9 @@ class Proposer {
   }
 
   std::vector<Schedule> Propose() && {
-    if (!ProposeForMatrixUnit()) ProposeForPlainUnits();
+    ProductSchedules products = ProposeForProducts(graph_, device_);
+    schedules_ = std::move(products.schedules);
+    if (!products.suffice) ProposeForPlainUnits();
     return std::move(schedules_);
   }
 
@@ -163,74 +155,6 @@ class Proposer {
              .vector = vector});
       }
     }
-  }
-
-  // The axis of `axes` that fills a tile best, and of those the contiguous one.
-  int MatrixAxis(AxisSet axes, const Node* access, int64_t enough) const {
-    const AxisList order = access ? access->access.Order(axes) : axes.ToList();
-    return *absl::c_max_element(order, [&](int a, int b) {
-      return std::min(graph_.axis_sizes[a], enough) <
-             std::min(graph_.axis_sizes[b], enough);
-    });
-  }
-
-  int64_t MatrixTileFor(int axis, int64_t limit, int64_t least) const {
-    return std::max(least,
-                    std::min(limit, PowerOfTwoCeil(graph_.axis_sizes[axis])));
-  }
-
-  // Says whether these proposals are all that is worth trying.
-  bool ProposeForMatrixUnit() {
-    Node::List products;
-    for (const auto& node : graph_.instructions) {
-      if (node->kind != Node::Kind::kContract || node->reduced.empty() ||
-          !MatrixInstructionFor(*node, device_)) {
-        continue;
-      }
-      const AxisSet lhs = node->operands[0]->axes - node->reduced;
-      const AxisSet rhs = node->operands[1]->axes - node->reduced;
-      if (!lhs.contains(rhs) && !rhs.contains(lhs)) {
-        products.push_back(node.get());
-      }
-    }
-    if (products.empty() || !graph_.whole.empty()) return false;
-
-    const Node& last = *products.back();
-    const AxisSet lhs = last.operands[0]->axes - last.reduced;
-    const AxisSet rhs = last.operands[1]->axes - last.reduced;
-    const int row = MatrixAxis(lhs - rhs, graph_.stores[0], 128);
-    const int column = MatrixAxis(rhs - lhs, graph_.stores[0], 128);
-    const std::vector<int> all_stages =
-        device_.has_async_copies() ? std::vector{3, 4} : std::vector{2};
-    for (const MatrixTile& tile : kMatrixTiles) {
-      for (int64_t depth_bytes : {64, 128}) {
-        std::vector<int64_t> tiles(graph_.axis_count(), 1);
-        for (const Node* product : products) {
-          const Node& operand = *product->operands[0];
-          const int depth =
-              MatrixAxis(product->reduced, operand.largest_load, kMatrixSide);
-          tiles[depth] =
-              MatrixTileFor(depth, depth_bytes / ByteWidth(operand.type),
-                            MatrixInstructionFor(*product, device_)->depth);
-        }
-        tiles[row] = MatrixTileFor(row, tile.rows, kMatrixSide);
-        tiles[column] = MatrixTileFor(column, tile.columns, kMatrixSide);
-        const int warps = static_cast<int>(std::min<int64_t>(
-            tile.warps,
-            tiles[row] * tiles[column] / kMatrixSide / kMatrixSide));
-        for (int stages : all_stages) {
-          Add({.tiles = tiles,
-               .warps = warps,
-               .vector = kVectorBytes / ByteWidth(graph_.stores[0]->type),
-               .stages = stages});
-        }
-      }
-    }
-    return absl::c_count_if(
-               graph_.instructions,
-               [](const auto& node) { return node->is_reduction(); }) == 1 &&
-           std::min(graph_.axis_sizes[row], graph_.axis_sizes[column]) >=
-               kMatrixSide;
   }
 
   const SymbolicTiledHloComputation& graph_;

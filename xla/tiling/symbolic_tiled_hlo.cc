@@ -6,6 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "xla/base/status.h"
 #include "xla/tiling/axis_refinement.h"
+#include "xla/tiling/masks.h"
+#include "xla/tiling/running_maximum.h"
 #include "xla/tiling/symbolic_builder.h"
 
 namespace xla {
@@ -84,6 +86,8 @@ SymbolicTiledHloComputation::Analyze(const FusionView& view) {
   for (auto refine : {UnifyAxes, MergeAdjacentAxes, MergeProductAxes}) {
     if (refine(graph, plan)) XLA_RETURN_IF_ERROR(rebuild());
   }
+  FindRunningMaxima(graph);
+  FindMargins(graph);
   return graph;
 }
 
@@ -124,7 +128,7 @@ std::string SymbolicTiledHloComputation::ToString() const {
     if (!node->condition.always()) {
       absl::StrAppend(&text, " if ", node->condition.ToString(VariableName));
     }
-    text += "\n";
+    text += node->running ? " running\n" : "\n";
   }
   return text;
 }

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "xla/hlo/instruction.h"
@@ -50,6 +51,9 @@ struct SymbolicTiledHloInstruction {
   bool has_results() const {
     return kind == Kind::kReduce || kind == Kind::kScan || kind == Kind::kSort;
   }
+  bool is(HloOpcode opcode) const {
+    return kind == Kind::kElementwise && hlo->opcode() == opcode;
+  }
   // Whether it is a store that must combine with what other threads write.
   bool is_atomic() const;
   // The variable by which expressions refer to a kClamp.
@@ -76,6 +80,12 @@ struct SymbolicTiledHloInstruction {
   const SymbolicTiledHloInstruction* largest_load = nullptr;
   // The longest chain of reductions and contractions that ends in it.
   int depth = 0;
+  // The maximum of a softmax's row. It is set on that maximum, on the sums that
+  // can share its loop, and on what lies between them; see running_maximum.h.
+  const SymbolicTiledHloInstruction* running = nullptr;
+  // Whether it needs a product or a running maximum, and so cannot be fetched
+  // trips ahead of its use.
+  bool is_chained = false;
 };
 
 struct SymbolicTiledHloComputation {
@@ -102,6 +112,10 @@ struct SymbolicTiledHloComputation {
   // Operands come first.
   std::vector<std::unique_ptr<SymbolicTiledHloInstruction>> instructions;
   SymbolicTiledHloInstruction::List stores;
+  // For a comparison of positions, a kIota that is negative where it fails.
+  absl::flat_hash_map<const SymbolicTiledHloInstruction*,
+                      const SymbolicTiledHloInstruction*>
+      margins;
 };
 
 }  // namespace xla

@@ -50,9 +50,18 @@ std::string Describe(const TiledHloInstruction& tile) {
     case Kind::kResult:
       return absl::StrCat("result[", tile.number, "]");
     case Kind::kStage:
-      return tile.is_async ? "stage async" : "stage";
+      return absl::StrCat("stage", tile.is_async ? " async" : "",
+                          tile.runs_ahead ? "" : " now");
     case Kind::kDot:
       return "dot";
+    case Kind::kWeight:
+      return absl::StrCat("weight[", tile.constant, "]");
+    case Kind::kShortcut:
+      return "shortcut";
+    case Kind::kWindow:
+      return "window";
+    case Kind::kAtMost:
+      return absl::StrCat("at_most[", tile.constant, "]");
   }
 }
 
@@ -72,12 +81,17 @@ void AppendRegion(const TiledHloComputation& tiled, const TiledRegion& region,
         absl::StrAppend(&text, ", ", tiled.TileCount(AxisSet::Of(axis)),
                         " trips over d", axis);
       }
-    } else {
+      if (tile->window) absl::StrAppend(&text, ", within t", tile->window->id);
+    } else if (tile->kind != Kind::kWindow) {
       absl::StrAppend(&text, " : ", tile->type, " ",
                       tile->layout.ToString(tiled.shape()));
     }
     text += "\n";
     if (tile->body) AppendRegion(tiled, *tile->body, indent + "  ", text);
+    if (tile->doubt) {
+      absl::StrAppend(&text, indent, "all trips again if\n");
+      AppendRegion(tiled, *tile->doubt, indent + "  ", text);
+    }
   }
   if (region.yields.empty()) return;
   absl::StrAppend(&text, indent, "yield");
@@ -112,7 +126,7 @@ absl::StatusOr<TiledHloComputation> TiledHloComputation::Bind(
       std::numeric_limits<uint32_t>::max() / tiled.threads().count()) {
     return InvalidArgument("the schedule needs too many blocks");
   }
-  BuildTiledGraph(tiled);
+  TiledGraphBuilder(tiled).Build();
   int64_t unrolled = 0;
   for (const auto& tile : tiled.instructions_) {
     if (tile->layout.registers.size() > kMaxRegisterBits) {

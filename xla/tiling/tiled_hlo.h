@@ -24,6 +24,13 @@ namespace xla {
 
 struct TiledRegion;
 
+// That `predicate` holds, and that the point is before the ends of `inside`.
+struct TileCondition {
+  Predicate predicate = {};
+  SymbolicTiledHloInstruction::List clamps = {};
+  AxisSet inside = {};
+};
+
 // An operand with fewer axes is broadcast, and has the projected layout.
 struct TiledHloInstruction {
   using List = absl::InlinedVector<const TiledHloInstruction*, 3>;
@@ -39,15 +46,26 @@ struct TiledHloInstruction {
     kMaskTail,
     kMultiply,  // The terms of a product that is not on the matrix unit.
     kCombine,   // The reducer of `symbolic`, element by element.
-    kReduce,    // The reducer of `symbolic`, over its axes within the tile.
+    kReduce,    // The reducer of `symbolic`, over the bits `reduced`.
     kScan,      // The inputs and then the initial values of `symbolic`.
     kSort,
     kLoop,     // Runs `body`, carrying values that start as the operands.
     kCarried,  // Carried value `number` of the loop around it.
     kResult,   // Result `number` of an instruction that has several.
-    // What `body` yields, in shared memory. It runs trips ahead of its loop.
-    kStage,
-    kDot,  // Two stages multiplied on the matrix unit, plus the third operand.
+    kStage,    // What `body` yields, in shared memory.
+    // Two operands multiplied on the matrix unit, plus the third. The second is
+    // a stage, and so is the first unless it comes straight from registers.
+    kDot,
+    kWeight,  // exp(`constant` * (the first operand - the second)).
+    // The first operand if `condition` holds all over the present tiles, and
+    // else what `body` yields. The rest are the clamps of the condition.
+    kShortcut,
+    // The trips over the axes of `body` from the first to the last in which
+    // `condition` may hold and `body`, if it yields, yields a true.
+    kWindow,
+    // Whether its operand is not above `constant`, at a point within the
+    // arrays.
+    kAtMost,
   };
 
   Kind kind;
@@ -57,11 +75,27 @@ struct TiledHloInstruction {
   List operands = {};
   int64_t number = 0;
   const TiledRegion* body = nullptr;
-  MatrixAxes matrix_axes = {};  // Of a kDot.
-  // Of a kStage: the layout in which one step of the product reads it, and
-  // whether it is a plain load that the hardware copies by itself.
+  TilePoint reduced = 0;
+  double constant = 0;
+  std::unique_ptr<TileCondition> condition = nullptr;
+
+  // A kLoop may run only the trips of a kWindow. If `doubt`, given the totals,
+  // then yields a true at any tile of its axes, the loop starts again and runs
+  // them all.
+  const TiledHloInstruction* window = nullptr;
+  const TiledRegion* doubt = nullptr;
+
+  // Of a kDot.
+  MatrixAxes matrix_axes = {};
+  Columns depth_order = {};  // See OperandLayout.
+
+  // Of a kStage: the layout in which one step of the product reads it.
   std::unique_ptr<TileLayout> read_layout = nullptr;
+  // It is a plain load, which the hardware copies by itself.
   bool is_async = false;
+  // It fills a ring, trips ahead of the loop that it is in.
+  bool runs_ahead = false;
+
   int id = 0;
 };
 

@@ -57,7 +57,9 @@ class MathEmitter {
     }
     if (x->getType()->isFloatTy()) {
       if (name == "tanh") return Tanh(x);
-      if (name == "exp2") return Exp2(x);
+      if (name == "exp2") {
+        return accuracy == Accuracy::kWeight ? FlushingExp2(x) : Exp2(x);
+      }
       // The product's rounding costs up to 64 ulps, so f32 cannot do this.
       if (name == "exp" && accuracy != Accuracy::kFull) {
         x = b_.CreateFMul(x, Float(std::numbers::log2e));

@@ -96,10 +96,15 @@ constexpr CmpInst::Predicate kFloatPredicates[] = {
 
 Accuracy AccuracyOf(mlir::Operation* op) {
   using enum arith::FastMathFlags;
-  auto exp = mlir::dyn_cast<mlir::math::ExpOp>(op);
-  if (!exp || exp.getFastmath() == none) return Accuracy::kFull;
-  return bitEnumContainsAny(exp.getFastmath(), afn) ? Accuracy::kWeight
-                                                    : Accuracy::kCoarse;
+  if (!mlir::isa<mlir::math::ExpOp, mlir::math::Exp2Op>(op)) {
+    return Accuracy::kFull;
+  }
+  const arith::FastMathFlags flags =
+      mlir::cast<arith::ArithFastMathInterface>(op)
+          .getFastMathFlagsAttr()
+          .getValue();
+  if (flags == none) return Accuracy::kFull;
+  return bitEnumContainsAny(flags, afn) ? Accuracy::kWeight : Accuracy::kCoarse;
 }
 
 class Translator {

@@ -7,12 +7,14 @@
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "xla/base/status.h"
 #include "xla/codegen/scalar/elementwise.h"
 #include "xla/codegen/tile/tile.h"
 #include "xla/indexing/operand_indexing.h"
+#include "xla/tiling/softmax_weight.h"
 
 namespace xla {
 namespace {
@@ -74,9 +76,7 @@ class TileEmitter {
       XLA_ASSIGN_OR_RETURN(Values values, Emit(*tile));
       values_[tile] = std::move(values);
     }
-    Values yields;
-    for (const Tile* tile : region.yields) yields.push_back(ValueOf(tile));
-    return yields;
+    return ValuesOf(region.yields);
   }
 
   Value ValueOf(const Tile* tile) { return values_.at(tile)[0]; }
@@ -226,8 +226,21 @@ class TileEmitter {
         return Values{b_.create<tile::DotOp>(
             accumulator.getType(), ValueOf(tile.operands[0]),
             ValueOf(tile.operands[1]), accumulator, tile.matrix_axes.row,
-            tile.matrix_axes.column, tile.matrix_axes.depth)};
+            tile.matrix_axes.column, tile.matrix_axes.depth,
+            llvm::SmallVector<int64_t>(tile.depth_order.begin(),
+                                       tile.depth_order.end()))};
       }
+      case Tile::Kind::kWeight:
+        return Values{b_.create<tile::WeightOp>(
+            TypeOf(tile.layout, tile.type),
+            Broadcast(ValueOf(tile.operands[0]), tile.layout),
+            ValueOf(tile.operands[1]), b_.getF64FloatAttr(tile.constant))};
+      case Tile::Kind::kShortcut:
+        return EmitShortcut(tile);
+      case Tile::Kind::kWindow:
+        return EmitWindow(tile);
+      case Tile::Kind::kAtMost:
+        return Values{EmitAtMost(tile)};
     }
   }
 
@@ -267,6 +280,10 @@ class TileEmitter {
             node.clamp.upper, !IsSignedInteger(type))};
       }
       case Node::Kind::kElementwise: {
+        if (IsSoftmaxWeight(*node.hlo) && node.type == PrimitiveType::kF32) {
+          return Values{b_.create<mlir::math::ExpOp>(
+              Operands(tile)[0], arith::FastMathFlags::afn)};
+        }
         XLA_ASSIGN_OR_RETURN(const Value value,
                              EmitElementwise(b_, *node.hlo, Operands(tile)));
         return Values{value};
@@ -308,8 +325,7 @@ class TileEmitter {
   }
 
   absl::StatusOr<Values> EmitReduce(const Tile& tile) {
-    const TileLayout layout =
-        tile.layout.Project(tiled_.shape().Bits(tile.symbolic->axes));
+    const TileLayout layout = tile.layout.Project(~tile.reduced);
     llvm::SmallVector<mlir::Type> totals, scalars;
     for (const Tile* operand : tile.operands) {
       totals.push_back(TypeOf(layout, operand->type));
@@ -366,12 +382,60 @@ class TileEmitter {
           Broadcast(ValueOf(tile.operands[i]), body.yields[i]->layout));
     }
     const auto types = llvm::to_vector(mlir::ValueRange(initial).getTypes());
-    auto loop = b_.create<tile::LoopOp>(types, ToArray(body.axes.ToList()),
-                                        tiled_.schedule().stages, initial);
-    XLA_RETURN_IF_ERROR(EmitBlock(loop.getBody(), types, [&](mlir::ValueRange) {
-      return EmitRegion(body);
-    }));
+    auto loop = b_.create<tile::LoopOp>(
+        types, ToArray(body.axes.ToList()), tiled_.schedule().stages, initial,
+        tile.window ? values_.at(tile.window) : Values(), nullptr);
+    XLA_RETURN_IF_ERROR(EmitInto(loop.getBody(), body, types));
+    if (tile.doubt) {
+      loop.setDoubtAxes(ToArray(tile.doubt->axes.ToList()));
+      XLA_RETURN_IF_ERROR(EmitInto(loop.getDoubt(), *tile.doubt, types));
+    }
     return Values(loop.getTotals());
+  }
+
+  absl::Status EmitInto(mlir::Region& region, const TiledRegion& tiles,
+                        mlir::TypeRange arguments = {}) {
+    return EmitBlock(region, arguments,
+                     [&](mlir::ValueRange) { return EmitRegion(tiles); });
+  }
+
+  mlir::IntegerSetAttr ConditionOf(const Tile& tile) {
+    return Condition(tile.condition->predicate, tile.condition->clamps,
+                     tile.condition->inside);
+  }
+
+  Values ValuesOf(absl::Span<const Tile* const> tiles) {
+    return llvm::map_to_vector(tiles,
+                               [&](auto* tile) { return ValueOf(tile); });
+  }
+
+  absl::StatusOr<Values> EmitShortcut(const Tile& tile) {
+    const Value value = ValueOf(tile.operands[0]);
+    auto shortcut = b_.create<tile::ShortcutOp>(
+        value.getType(), value, ConditionOf(tile),
+        ValuesOf(absl::MakeSpan(tile.operands).subspan(1)));
+    XLA_RETURN_IF_ERROR(EmitInto(shortcut.getOtherwise(), *tile.body));
+    return Values{shortcut.getResult()};
+  }
+
+  absl::StatusOr<Values> EmitWindow(const Tile& tile) {
+    auto window = b_.create<tile::WindowOp>(
+        b_.getI32Type(), b_.getI32Type(), ToArray(tile.body->axes.ToList()),
+        ConditionOf(tile), ValuesOf(tile.operands));
+    XLA_RETURN_IF_ERROR(EmitInto(window.getProbe(), *tile.body));
+    return Values(window.getResults());
+  }
+
+  Value EmitAtMost(const Tile& tile) {
+    const Tile& operand = *tile.operands[0];
+    const Value limit = Splat(
+        operand, b_.getFloatAttr(ElementType(b_, operand.type), tile.constant));
+    const Value at_most = b_.create<arith::CmpFOp>(arith::CmpFPredicate::ULE,
+                                                   ValueOf(&operand), limit);
+    const mlir::IntegerSetAttr inside = Condition({}, {}, tile.symbolic->axes);
+    if (!inside) return at_most;
+    return b_.create<arith::AndIOp>(
+        at_most, b_.create<tile::MaskOp>(at_most.getType(), inside, Values()));
   }
 
   absl::StatusOr<Values> EmitStage(const Tile& tile) {
@@ -382,7 +446,7 @@ class TileEmitter {
                             .keep_written_vector = tile.is_async});
     auto stage = b_.create<tile::StageOp>(
         tile::TileType(tiled_.shape(), layout, ElementType(b_, tile.type)),
-        tile.is_async);
+        tile.is_async, tile.runs_ahead);
     XLA_RETURN_IF_ERROR(EmitBlock(
         stage.getProducer(), {},
         [&](mlir::ValueRange) -> absl::StatusOr<Values> {

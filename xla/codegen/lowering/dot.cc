@@ -1,7 +1,9 @@
-// Products on the matrix unit, with operands from shared memory.
+// Products on the matrix unit.
 #include <cstdint>
 #include <utility>
 
+#include "mlir/IR/TypeUtilities.h"
+#include "xla/base/math.h"
 #include "xla/codegen/lowering/kernel_lowering.h"
 #include "xla/tiling/matrix_unit.h"
 
@@ -10,9 +12,8 @@ namespace xla {
 using mlir::Value;
 
 void KernelLowering::LowerDot(tile::DotOp op) {
-  const SharedTile lhs = staged_.at(op.getLhs());
-  const SharedTile rhs = staged_.at(op.getRhs());
-  const mlir::Type type = lhs.element;
+  PublishStages();
+  const mlir::Type type = op.getRhs().getType().getElementType();
   const MatrixInstruction& instruction =
       *FindMatrixInstruction(device_, type.isF32()   ? PrimitiveType::kF32
                                       : type.isF16() ? PrimitiveType::kF16
@@ -21,10 +22,13 @@ void KernelLowering::LowerDot(tile::DotOp op) {
                            .column = static_cast<int>(op.getColumn()),
                            .depth = static_cast<int>(op.getDepth())};
   const TileLayout layout = tile::LayoutOf(op);
+  const Columns order(op.getDepthOrder().begin(), op.getDepthOrder().end());
   const TileLayout rows =
-      OperandLayout(instruction, shape_, axes, axes.row, layout);
+      OperandLayout(instruction, shape_, axes, axes.row, layout, order);
   const TileLayout columns =
-      OperandLayout(instruction, shape_, axes, axes.column, layout);
+      OperandLayout(instruction, shape_, axes, axes.column, layout, order);
+  const auto steps =
+      absl::MakeSpan(order).subspan(Log2Floor(instruction.depth));
 
   // The words of the instruction whose first result is at `point`.
   auto fragment = [&](const Values& words, const TileLayout& operand,
@@ -35,14 +39,22 @@ void KernelLowering::LowerDot(tile::DotOp op) {
         operand.RegisterOf(point) / per_word,
         (1 << shape.registers.size()) / per_word);
   };
+  // A head of 80 in a tile of 128 takes five steps, not eight.
+  auto is_past_end = [&](TilePoint point, int axis) {
+    return shape_.Coordinate(point, axis) >= kernel_.getSizes()[axis];
+  };
   const int results = 1 << instruction.result.registers.size();
   Values sums = RegistersOf(op.getAccumulator());
-  for (int64_t k = 0; k < shape_.size(axes.depth); k += instruction.depth) {
-    const TilePoint origin = k * shape_.Bit(axes.depth, 0);
-    const Values a = ReadMatrixOperand(lhs, rows, origin);
-    const Values b = ReadMatrixOperand(rhs, columns, origin);
+  for (int step = 0; step < 1 << steps.size(); ++step) {
+    const TilePoint origin = Apply(steps, step);
+    if (is_past_end(origin, axes.depth)) continue;
+    const Values a = MatrixOperand(op.getLhs(), rows, origin);
+    const Values b = MatrixOperand(op.getRhs(), columns, origin);
     for (int first = 0; first < layout.register_count(); first += results) {
       const TilePoint point = Apply(layout.registers, first);
+      if (is_past_end(point, axes.row) || is_past_end(point, axes.column)) {
+        continue;
+      }
       llvm::copy(target_.MultiplyAdd(
                      b_, type, fragment(a, rows, instruction.lhs, point),
                      fragment(b, columns, instruction.rhs, point),
@@ -53,34 +65,47 @@ void KernelLowering::LowerDot(tile::DotOp op) {
   Define(op, std::move(sums));
 }
 
-// Gives the layout's registers in order, packed into words.
-Values KernelLowering::ReadMatrixOperand(const SharedTile& tile,
-                                         const TileLayout& layout,
-                                         TilePoint origin) {
+Values KernelLowering::MatrixOperand(Value operand, const TileLayout& layout,
+                                     TilePoint origin) {
+  const mlir::Type element = mlir::getElementTypeOrSelf(operand);
+  Values scalars, words;
+  if (const auto staged = staged_.find(operand); staged != staged_.end()) {
+    words = ReadMatrices(staged->second, layout, origin);
+    if (words.empty()) scalars = ReadShared(staged->second, layout, origin);
+  } else {
+    const TileLayout held = tile::LayoutOf(operand);
+    for (int i = 0; i < layout.register_count(); ++i) {
+      scalars.push_back(RegistersOf(
+          operand)[held.RegisterOf(origin | Apply(layout.registers, i))]);
+    }
+  }
+  const int per_word = 4 / ByteWidth(element);
+  for (size_t i = 0; i < scalars.size(); i += per_word) {
+    words.push_back(Pack(b_, mlir::ValueRange(scalars).slice(i, per_word)));
+  }
+  for (Value& word : words) word = target_.MatrixOperand(b_, word, element);
+  return words;
+}
+
+// Gives nothing unless ldmatrix can deliver the layout.
+Values KernelLowering::ReadMatrices(const SharedTile& tile,
+                                    const TileLayout& layout,
+                                    TilePoint origin) {
   const int bytes = ByteWidth(tile.element);
-  const int per_word = 4 / bytes;
   const SharedAccess access =
       PlanSharedAccess(layout, tile.layout.ContiguousBits(bytes), bytes,
                        device_.has_matrix_loads());
+  if (access.kind == SharedAccess::Kind::kVector) return {};
+  const int count = 1 << access.moved.size();
   Values words;
-  if (access.kind == SharedAccess::Kind::kVector) {
-    const Values scalars = ReadShared(tile, layout, origin);
-    for (size_t i = 0; i < scalars.size(); i += per_word) {
-      words.push_back(Pack(b_, mlir::ValueRange(scalars).slice(i, per_word)));
-    }
-  } else {
-    const int count = 1 << access.moved.size();
-    for (int i = 0; i < layout.register_count(); i += count) {
-      const Value row = SharedAddress(tile, access.lanes, layout.warps,
-                                      origin | Apply(layout.registers, i));
-      words.append(target_.shared_memory_ops()->LoadMatrices(
-          b_, row, count / per_word,
-          access.kind == SharedAccess::Kind::kTransposedMatrix));
-    }
-    may_be_reading_shared_ = true;
+  for (int i = 0; i < layout.register_count(); i += count) {
+    const Value row = SharedAddress(tile, access.lanes, layout.warps,
+                                    origin | Apply(layout.registers, i));
+    words.append(target_.shared_memory_ops()->LoadMatrices(
+        b_, row, count * bytes / 4,
+        access.kind == SharedAccess::Kind::kTransposedMatrix));
   }
-  for (Value& word : words)
-    word = target_.MatrixOperand(b_, word, tile.element);
+  may_be_reading_shared_ = true;
   return words;
 }
 

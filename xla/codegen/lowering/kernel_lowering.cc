@@ -112,7 +112,12 @@ void KernelLowering::Lower(mlir::Operation& operation) {
       .Case([&](tile::SortOp op) { LowerSort(op); })
       .Case([&](tile::DotOp op) { LowerDot(op); })
       .Case([&](tile::LoopOp op) { LowerLoop(op); })
-      .Case([](tile::StageOp) {})  // Its loop produces it.
+      .Case([&](tile::ShortcutOp op) { LowerShortcut(op); })
+      .Case([&](tile::WeightOp op) { LowerWeight(op); })
+      .Case([&](tile::WindowOp op) { LowerWindow(op); })
+      .Case([&](tile::StageOp op) {
+        if (!op.getRunsAhead()) LowerStage(op);  // Else its loop produces it.
+      })
       .Default([&](mlir::Operation* op) { LowerElementwise(*op); });
 }
 

@@ -127,12 +127,43 @@ class KernelLowering {
 
   // dot.cc
   void LowerDot(tile::DotOp op);
-  Values ReadMatrixOperand(const SharedTile& tile, const TileLayout& layout,
-                           TilePoint origin);
+  // One step's part of an operand, packed into words.
+  Values MatrixOperand(mlir::Value operand, const TileLayout& layout,
+                       TilePoint origin);
+  Values ReadMatrices(const SharedTile& tile, const TileLayout& layout,
+                      TilePoint origin);
+
+  // pipeline.cc
+  class Pipeline;
+  // One that does not run ahead.
+  void LowerStage(tile::StageOp op);
+  // Makes what such stages have written visible to the whole block.
+  void PublishStages();
 
   // loop.cc
-  class Pipeline;
   void LowerLoop(tile::LoopOp op);
+  // Runs `count` trips from `first`, and gives the totals.
+  Values RunTrips(tile::LoopOp op, const SymbolicExpr& first,
+                  const SymbolicExpr& count);
+  Values Flatten(mlir::ValueRange tiles) const;
+  void DefineAll(mlir::ValueRange tiles, mlir::ValueRange scalars);
+
+  // weight.cc
+  void LowerWeight(tile::WeightOp op);
+
+  // window.cc
+  void LowerShortcut(tile::ShortcutOp op);
+  void LowerWindow(tile::WindowOp op);
+  // Moves `trip` by `step` until the probe yields a true or it reaches `stop`.
+  mlir::Value Probe(tile::WindowOp op, mlir::Value trip, mlir::Value stop,
+                    int step);
+  // An i1, the same in all threads: whether the doubt yields a true.
+  mlir::Value IsInDoubt(tile::LoopOp op, const Values& totals);
+  // An i1: whether `block` yields a true in this thread.
+  mlir::Value YieldsAny(mlir::Block& block);
+  mlir::Value AnyInBlock(mlir::Value holds);
+  struct Box;
+  Box PresentBox(mlir::ValueRange symbols);
 
   mutable tile::KernelOp kernel_;  // Its accessors are not const.
   const DeviceDescription& device_;
@@ -153,6 +184,9 @@ class KernelLowering {
   int64_t shared_top_ = 0;
   int64_t shared_peak_ = 0;
   bool may_be_reading_shared_ = false;
+  // What stages that do not run ahead have left for PublishStages.
+  enum class Unpublished : uint8_t { kNothing, kWrites, kCopies };
+  Unpublished unpublished_ = Unpublished::kNothing;
 };
 
 }  // namespace xla

@@ -184,36 +184,93 @@ def Tile_SortOp : Tile_Op<"sort"> {
   }];
 }
 
-def Tile_LoopOp : Tile_Op<"loop"> {
-  let summary = "runs its body for each tile of `axes`, the last the fastest";
-  let description = [{
-    The stages in its body run `stages - 1` trips ahead of the rest.
-  }];
-  let arguments = (ins DenseI32ArrayAttr:$axes, I32Attr:$stages,
-                       Variadic<Tile>:$initial);
-  let results = (outs Variadic<Tile>:$totals);
-  let regions = (region SizedRegion<1>:$body);
+def Tile_WeightOp : Tile_Op<"weight", [AllTypesMatch<["score", "result"]>]> {
+  let summary = "exp(scale * (score - shift)) in f32; a denormal may be zero";
+  let arguments = (ins Tile:$score, Tile:$shift, F64Attr:$scale);
+  let results = (outs Tile:$result);
   let assemblyFormat = [{
-    `(` $initial `)` attr-dict `:` functional-type($initial, $totals) $body
+    $score `,` $shift attr-dict `:` type($result) `,` type($shift)
   }];
 }
 
-def Tile_StageOp : Tile_Op<"stage", [HasParent<"LoopOp">]> {
-  let summary = "produces a tile into a ring buffer in shared memory";
+def Tile_ShortcutOp : Tile_Op<"shortcut", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "skips work that a condition makes needless for a whole tile";
   let description = [{
-    The producer uses nothing else of its loop's body. If `is_async`, it yields
-    a load, which goes to shared memory without passing through registers.
+    Gives `value` if the condition is sure to hold at every point of the present
+    tiles, and no symbol is at a bound. Otherwise it gives what its region
+    yields. Each symbol is one number.
   }];
-  let arguments = (ins UnitAttr:$is_async);
+  let arguments = (ins Tile:$value,
+                       OptionalAttr<Builtin_IntegerSetAttr>:$condition,
+                       Variadic<Tile>:$symbols);
+  let results = (outs Tile:$result);
+  let regions = (region SizedRegion<1>:$otherwise);
+  let assemblyFormat = [{
+    $value (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:` type($result)
+    `else` $otherwise
+  }];
+}
+
+def Tile_WindowOp : Tile_Op<"window"> {
+  let summary = "the trips of a loop over `axes` that are worth running";
+  let description = [{
+    Leaves out the first and the last trips in which the condition fails at
+    every point, unless a symbol is at a bound. If the probe yields a tile, it
+    goes on from both ends until that has a true. Each symbol is one number.
+  }];
+  let arguments = (ins DenseI32ArrayAttr:$axes,
+                       OptionalAttr<Builtin_IntegerSetAttr>:$condition,
+                       Variadic<Tile>:$symbols);
+  let results = (outs I32:$first, I32:$end);
+  let regions = (region SizedRegion<1>:$probe);
+  let assemblyFormat = [{
+    (`[` $symbols^ `:` type($symbols) `]`)? attr-dict-with-keyword $probe
+  }];
+}
+
+def Tile_LoopOp : Tile_Op<"loop", [AttrSizedOperandSegments]> {
+  let summary = "runs its body for each tile of `axes`, the last the fastest";
+  let description = [{
+    A stage in its body may run `stages - 1` trips ahead of the rest.
+
+    With a window, a first trip and an end, it runs only those trips. The doubt
+    then gets the totals, at each tile of `doubt_axes`. If it yields a true
+    anywhere, the loop starts again and runs all trips.
+  }];
+  let arguments = (ins DenseI32ArrayAttr:$axes, I32Attr:$stages,
+                       Variadic<Tile>:$initial, Variadic<I32>:$window,
+                       OptionalAttr<DenseI32ArrayAttr>:$doubt_axes);
+  let results = (outs Variadic<Tile>:$totals);
+  let regions = (region SizedRegion<1>:$body, MaxSizedRegion<1>:$doubt);
+  let assemblyFormat = [{
+    `(` $initial `)` (`within` $window^)? attr-dict `:`
+    functional-type($initial, $totals) $body (`doubt` $doubt^)?
+  }];
+}
+
+def Tile_StageOp : Tile_Op<"stage"> {
+  let summary = "produces a tile into shared memory";
+  let description = [{
+    If it `runs_ahead`, it fills a ring buffer for the loop that it is in, and
+    uses nothing else of that loop's body. Otherwise it runs where it stands.
+    If `is_async`, it yields a load, which goes to shared memory without passing
+    through registers.
+  }];
+  let arguments = (ins UnitAttr:$is_async, UnitAttr:$runs_ahead);
   let results = (outs SharedTile:$result);
   let regions = (region SizedRegion<1>:$producer);
   let assemblyFormat = "attr-dict `:` type($result) $producer";
 }
 
 def Tile_DotOp : Tile_Op<"dot", [AllTypesMatch<["accumulator", "result"]>]> {
-  let summary = "adds a matrix product to an accumulator; see MatrixAxes";
-  let arguments = (ins SharedTile:$lhs, SharedTile:$rhs, Tile:$accumulator,
-                       I32Attr:$row, I32Attr:$column, I32Attr:$depth);
+  let summary = "adds a matrix product to an accumulator";
+  let description = [{
+    See MatrixAxes, and OperandLayout for `depth_order`. A left operand in
+    registers is held by the threads that the instruction takes it from.
+  }];
+  let arguments = (ins AnyTypeOf<[SharedTile, Tile]>:$lhs, SharedTile:$rhs,
+                       Tile:$accumulator, I32Attr:$row, I32Attr:$column,
+                       I32Attr:$depth, DenseI64ArrayAttr:$depth_order);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs `,` $accumulator attr-dict `:` type($lhs) `,` type($rhs) `->`

@@ -80,6 +80,18 @@ mlir::TypeRange Yielded(mlir::Region& region) {
   return region.front().back().getOperands().getTypes();
 }
 
+bool YieldsPreds(mlir::Region& region) {
+  return llvm::all_of(Yielded(region), [](mlir::Type type) {
+    return getElementTypeOrSelf(type).isInteger(1);
+  });
+}
+
+bool AreNumbers(mlir::ValueRange symbols) {
+  return llvm::all_of(symbols, [](Value symbol) {
+    return symbol.getDefiningOp<ClampOp>() && LayoutOf(symbol).bits() == 0;
+  });
+}
+
 LogicalResult VerifyCombiner(Operation* op, mlir::Region& combiner,
                              mlir::ValueRange values) {
   llvm::SmallVector<mlir::Type> scalars;
@@ -186,11 +198,46 @@ LogicalResult SortOp::verify() {
                  "needs a comparator from pairs of its elements to an i1");
 }
 
+LogicalResult WeightOp::verify() {
+  const TileLayout shift = LayoutOf(getShift());
+  return Require(*this,
+                 getType().getElementType().isF32() &&
+                     getShift().getType().getElementType().isF32() &&
+                     LayoutOf(getScore()).Project(shift.bits()) == shift,
+                 "needs f32, and a shift that broadcasts to the score");
+}
+
+LogicalResult ShortcutOp::verify() {
+  return Require(
+      *this,
+      AreNumbers(getSymbols()) &&
+          llvm::equal(Yielded(getOtherwise()), (*this)->getResultTypes()),
+      "needs single numbers as symbols, and must yield its type");
+}
+
+LogicalResult WindowOp::verify() {
+  return Require(
+      *this,
+      AreNumbers(getSymbols()) && !getAxes().empty() &&
+          AreAxes(getAxes(), AxisCount(*this)) && YieldsPreds(getProbe()) &&
+          Yielded(getProbe()).size() <= 1,
+      "needs single numbers as symbols, axes that exist, and a probe "
+      "that yields at most one tile of i1");
+}
+
 LogicalResult LoopOp::verify() {
   if (!AreAxes(getAxes(), AxisCount(*this)) || getStages() < 2) {
     return emitOpError("needs axes that exist, and at least two stages");
   }
   const mlir::TypeRange carried = getInitial().getTypes();
+  if (!getWindow().empty() && getWindow().size() != 2) {
+    return emitOpError("needs a first trip and an end as its window");
+  }
+  if (!getDoubt().empty() &&
+      (getWindow().empty() || !getDoubtAxes() || !YieldsPreds(getDoubt()) ||
+       !llvm::equal(carried, getDoubt().getArgumentTypes()))) {
+    return emitOpError("doubts a window, from its totals to tiles of i1");
+  }
   return Require(*this,
                  llvm::equal(carried, getTotals().getTypes()) &&
                      llvm::equal(carried, getBody().getArgumentTypes()) &&
@@ -208,6 +255,10 @@ LogicalResult StageOp::verify() {
   auto load = yield.getOperand(0).getDefiningOp<LoadOp>();
   if (getIsAsync() && (!load || load->getParentOp() != *this)) {
     return emitOpError("must yield a load of its own to be asynchronous");
+  }
+  if (!getRunsAhead()) return success();
+  if (!llvm::isa<LoopOp>((*this)->getParentOp())) {
+    return emitOpError("needs a loop to run ahead of");
   }
   const mlir::WalkResult walk = getProducer().walk([&](Operation* op) {
     const bool uses_body = llvm::any_of(op->getOperands(), [&](Value operand) {

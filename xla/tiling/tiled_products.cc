@@ -1,0 +1,114 @@
+// Products on the matrix unit, and the ways in which their operands get there.
+//
+// An operand is staged in shared memory by the innermost loop that it varies
+// in, which need not be the product's own: attention's keys are fetched ahead
+// of the loop over keys, and its queries once. A chained operand cannot be
+// fetched ahead. It stays in registers if the right threads hold it.
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "xla/tiling/tiled_builder.h"
+
+namespace xla {
+namespace {
+
+using Node = SymbolicTiledHloInstruction;
+using Tile = TiledHloInstruction;
+
+PrimitiveType MultipliedType(const Node& product) {
+  const PrimitiveType type = product.operands[0]->type;
+  return type == product.operands[1]->type ? type : PrimitiveType::kF32;
+}
+
+// A load gives zero past the ends of its axes by itself.
+bool IsLoadAlong(const Node& operand, int depth_axis) {
+  return operand.kind == Node::Kind::kLoad && operand.axes.contains(depth_axis);
+}
+
+}  // namespace
+
+const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
+                                                    const Node& product,
+                                                    const Tile* accumulator) {
+  const MatrixAxes axes = *layouts_.MatrixAxesOf(product);
+  const bool swapped = !product.operands[0]->axes.contains(axes.row);
+  const Node& lhs = *product.operands[swapped ? 1 : 0];
+  const Node& rhs = *product.operands[swapped ? 0 : 1];
+
+  const std::optional<TileLayout> held =
+      layouts_.OfChained(lhs, AxisSet::Of(axes.row) | AxisSet::Of(axes.depth));
+  const std::optional<Columns> held_order =
+      held
+          ? DepthOrderOf(*held, *MatrixInstructionFor(product, tiled_.device()),
+                         shape_, axes, accumulator->layout)
+          : std::nullopt;
+  const Columns order =
+      held_order ? *held_order : PlainDepthOrder(shape_, axes);
+  const Tile* rows = held_order ? Factor(scope, product, lhs, *held)
+                                : Stage(scope, product, lhs, axes.row, order);
+  const Tile* columns = Stage(scope, product, rhs, axes.column, order);
+  return Add(scope, {.kind = Kind::kDot,
+                     .symbolic = &product,
+                     .type = accumulator->type,
+                     .layout = accumulator->layout,
+                     .operands = {rows, columns, accumulator},
+                     .matrix_axes = axes,
+                     .depth_order = order});
+}
+
+const Tile* TiledGraphBuilder::Factor(const Scope& scope, const Node& product,
+                                      const Node& operand,
+                                      const TileLayout& layout) {
+  const PrimitiveType type = MultipliedType(product);
+  const Tile* value = Cast(scope, Get(scope, operand, layout), type);
+  if (IsLoadAlong(operand, layouts_.MatrixAxesOf(product)->depth)) return value;
+  return MaskTail(scope, product, layout, value,
+                  Zero(scope, type, layout.Project(0)));
+}
+
+const Tile* TiledGraphBuilder::Stage(const Scope& user_scope,
+                                     const Node& product, const Node& operand,
+                                     int kept_axis,
+                                     const Columns& depth_order) {
+  const Scope& home =
+      HomeOf(user_scope, operand.axes | tiled_.WithTails(product.reduced),
+             operand.running);
+  const MatrixAxes axes = *layouts_.MatrixAxesOf(product);
+  const PrimitiveType type = MultipliedType(product);
+  const TileLayout read_layout = OperandLayout(
+      *MatrixInstructionFor(product, tiled_.device()), shape_, axes, kept_axis,
+      layouts_.OfReduction(product), depth_order);
+  for (const Tile* known : home.region->instructions) {
+    if (known->kind == Kind::kStage && known->symbolic == &operand &&
+        known->type == type && *known->read_layout == read_layout) {
+      return known;
+    }
+  }
+
+  const TileLayout layout =
+      layouts_
+          .OfChained(operand, AxisSet::Of(kept_axis) | AxisSet::Of(axes.depth))
+          .value_or(layouts_.OfStage(operand, kept_axis, axes.depth));
+  const bool is_async =
+      tiled_.device().has_async_copies() && IsLoadAlong(operand, axes.depth) &&
+      operand.type == type &&
+      operand.access.VectorSize(shape_, layout) * ByteWidth(type) >= 4;
+  const bool runs_ahead = home.is_loop && !operand.is_chained;
+  // What is not fetched ahead can share values with the rest of its scope.
+  const Scope stage =
+      OpenScope(&home, runs_ahead ? home.region->axes : AxisSet());
+  stage.region->yields = {
+      is_async ? Compute(stage, operand, layout)
+               : Factor(runs_ahead ? stage : home, product, operand, layout)};
+  return Add(home, {.kind = Kind::kStage,
+                    .symbolic = &operand,
+                    .type = type,
+                    .layout = layout,
+                    .body = stage.region,
+                    .read_layout = std::make_unique<TileLayout>(read_layout),
+                    .is_async = is_async,
+                    .runs_ahead = runs_ahead});
+}
+
+}  // namespace xla
