@@ -3,6 +3,11 @@ load("//tools/build:defs.bzl", "xla_library", "xla_test")
 package(default_visibility = ["//visibility:public"])
 
 xla_library(
+    name = "tensor_map",
+    hdrs = ["tensor_map.h"],
+)
+
+xla_library(
     name = "executable",
     srcs = [
         "executable.cc",
@@ -18,6 +23,7 @@ xla_library(
         "tgx.h",
     ],
     deps = [
+        ":tensor_map",
         "//xla/base",
         "//xla/base:file",
         "//xla/hlo:shape",

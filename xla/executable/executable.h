@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "xla/executable/tensor_map.h"
 #include "xla/hlo/shape.h"
 
 namespace xla {
@@ -121,7 +122,8 @@ struct LibraryProduct {
   bool preferred = true;
 };
 
-// A kernel takes one pointer for each argument of its launch, and nothing else.
+// A kernel takes one pointer for each argument of its launch, and then its
+// tensor maps.
 struct Kernel {
   std::string name;  // Its symbol.
   int binary = 0;    // An index into Executable::binaries.
@@ -132,6 +134,7 @@ struct Kernel {
   int registers = 0;
   int64_t spill_bytes = 0;
   std::optional<LibraryProduct> alternative = {};
+  std::vector<TensorMap> tensor_maps = {};
 };
 
 struct Thunk;

@@ -221,6 +221,45 @@ TEST(Executable, KeepsALibraryCallWithinItsArguments) {
               HasSubstr("read-only"));
 }
 
+Executable SampleWithTensorMap() {
+  return {.name = "boxes",
+          .target = "sm_90a",
+          .allocations = {{Kind::kTemp, 4096}},
+          .binaries = {{Blob("cubin"), Blob("ptx")}},
+          .kernels = {{.name = "k",
+                       .block_size = 128,
+                       .tensor_maps = {{0, 16, {{40, 2, 32}, {10, 96, 64}}}}}},
+          .thunks = {{"t", LaunchThunk{0, 1, {{{0, 256, 960}}}}}}};
+}
+
+TEST(Executable, KeepsATensorMapWithinItsArgument) {
+  const auto error = [](const std::function<void(TensorMap&)>& damage) {
+    Executable executable = SampleWithTensorMap();
+    damage(executable.kernels[0].tensor_maps[0]);
+    return std::string(ValidateExecutable(executable).message());
+  };
+  EXPECT_EQ(error([](auto&) {}), "");
+  EXPECT_EQ(error([](auto& m) { ++m.dimensions[0].size; }),
+            "t: a tensor map: it does not fit argument 0");
+  EXPECT_THAT(error([](auto& m) { m.offset = 8; }), HasSubstr("does not fit"));
+  EXPECT_THAT(error([](auto& m) { m.argument = 1; }), HasSubstr("no argument"));
+  EXPECT_THAT(error([](auto& m) { m.dimensions = {}; }), HasSubstr("0 dimen"));
+  EXPECT_THAT(error([](auto& m) { m.dimensions[0].box = 8; }),
+              HasSubstr("16 bytes"));
+  for (const int64_t stride : {64, 88}) {
+    EXPECT_THAT(error([&](auto& m) { m.dimensions[1].stride = stride; }),
+                HasSubstr("impossible"));
+  }
+}
+
+TEST(Tgx, OnlyTensorMapsNeedVersion2) {
+  EXPECT_EQ(Encode({Sample()})[8], 1);
+  const std::string file = Encode({Sample(), SampleWithTensorMap()});
+  EXPECT_EQ(file[8], 2);
+  EXPECT_EQ(Decode(file).value()[1].kernels[0].tensor_maps,
+            SampleWithTensorMap().kernels[0].tensor_maps);
+}
+
 // Stored files must open for ever. Never change these bytes.
 TEST(Tgx, ReadsVersion1) {
   std::string file;
@@ -241,6 +280,20 @@ TEST(Tgx, ReadsVersion1) {
       "AABwdHg=",
       &file));
   EXPECT_EQ(ExecutableToString(Decode(file).value()[0]), kSampleText);
+}
+
+TEST(Tgx, ReadsVersion2) {
+  std::string file;
+  ASSERT_TRUE(absl::Base64Unescape(
+      "iVRHWA0KGgoCAAAAWp1A+AMBAAAAAAAAaQAAAAAAAAAKZwoFYm94ZXMSBnNtXzkwYSoFCAMQ"
+      "gCAyDAoECAAQBRIECEAQAzomCgFrEAAYgAEgACgAMAA4AEoUCAAQEBoGCCgQAhggGgYIChBg"
+      "GEBCFwoBdBISCAAQARoMCggIABCAAhjABxAASAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
+      "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAY3ViaW4AAAAAAAAAAAAAAAAAAAAAAAAA"
+      "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAHB0eA==",
+      &file));
+  EXPECT_THAT(ExecutableToString(Decode(file).value()[0]),
+              HasSubstr("tensor map argument=0 offset=16 (size=40 stride=2 "
+                        "box=32) (size=10 stride=96 box=64)\n"));
 }
 
 TEST(Tgx, TargetsShareConstants) {

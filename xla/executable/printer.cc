@@ -71,6 +71,15 @@ class Printer {
       if (kernel.alternative) {
         Line("  or library product ", ProductToString(*kernel.alternative));
       }
+      for (const TensorMap& map : kernel.tensor_maps) {
+        std::string dimensions;
+        for (const auto& [size, stride, box] : map.dimensions) {
+          absl::StrAppend(&dimensions, " (size=", size, " stride=", stride,
+                          " box=", box, ")");
+        }
+        Line("  tensor map argument=", map.argument, " offset=", map.offset,
+             dimensions);
+      }
     }
     Block("thunks", executable_.thunks);
     return text_;

@@ -33,7 +33,7 @@ constexpr int64_t kBlobAlignment = 64;
 
 struct Header {
   std::array<char, 8> magic = kMagic;
-  uint32_t version = kTgxVersion;
+  uint32_t version = 0;
   uint32_t checksum = 0;  // Of all that follows it.
   uint64_t file_bytes = 0;
   uint64_t table_bytes = 0;
@@ -310,10 +310,21 @@ absl::StatusOr<std::vector<Executable>> Decode(std::string contents) {
   return std::move(table.executables);
 }
 
+// A reader of version 1 would launch a kernel without its tensor maps.
+uint32_t OldestVersionFor(const Table& table) {
+  for (const Executable& executable : table.executables) {
+    for (const Kernel& kernel : executable.kernels) {
+      if (!kernel.tensor_maps.empty()) return 2;
+    }
+  }
+  return 1;
+}
+
 absl::Status Write(const std::string& path, Table table) {
   BlobArea blobs;
   const std::string record = RecordWriter::Write(table, blobs);
-  Header header = {.table_bytes = record.size()};
+  Header header = {.version = OldestVersionFor(table),
+                   .table_bytes = record.size()};
   std::vector<std::string_view> pieces = {
       {reinterpret_cast<const char*>(&header), sizeof(header)},
       record,

@@ -80,6 +80,19 @@ void Fields(auto& io, Kernel& kernel) {
   io(6, kernel.registers);
   io(7, kernel.spill_bytes);
   io(8, kernel.alternative);
+  io(9, kernel.tensor_maps);
+}
+
+void Fields(auto& io, TensorMap& map) {
+  io(1, map.argument);
+  io(2, map.offset);
+  io(3, map.dimensions);
+}
+
+void Fields(auto& io, TensorMap::Dimension& dimension) {
+  io(1, dimension.size);
+  io(2, dimension.stride);
+  io(3, dimension.box);
 }
 
 void Fields(auto& io, LibraryProduct& product) {

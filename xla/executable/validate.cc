@@ -86,6 +86,40 @@ absl::Status CheckProduct(const LibraryProduct& p, const LaunchThunk& launch) {
   return absl::OkStatus();
 }
 
+absl::Status CheckTensorMap(const TensorMap& map, const LaunchThunk& launch) {
+  if (!IsIndex(map.argument, launch.arguments)) {
+    return InvalidArgument("there is no argument ", map.argument);
+  }
+  if (map.dimensions.empty() || map.dimensions.size() > TensorMap::kMaxRank) {
+    return InvalidArgument("it has ", map.dimensions.size(), " dimensions");
+  }
+  const int64_t element_bytes = map.dimensions[0].stride;
+  if (element_bytes != 1 && element_bytes != 2 && element_bytes != 4) {
+    return InvalidArgument("its elements have ", element_bytes, " bytes");
+  }
+  absl::int128 spanned = 0;
+  absl::int128 end = absl::int128(map.offset) + element_bytes;
+  for (const auto& [size, stride, box] : map.dimensions) {
+    if (size < 1 || size > TensorMap::kMaxSize || box < 1 ||
+        box > TensorMap::kMaxBox || stride < spanned ||
+        (spanned > 0 && stride % TensorMap::kAlignment != 0)) {
+      return InvalidArgument("a dimension has an impossible size or stride");
+    }
+    spanned = absl::int128(size) * stride;
+    end += spanned - stride;
+  }
+  if (const int64_t row = map.swizzle_bytes();
+      row != 32 && row != 64 && row != 128) {
+    return InvalidArgument("a row of its box has ", row, " bytes");
+  }
+  const BufferSlice& slice = launch.arguments[map.argument].slice;
+  if (map.offset < 0 || end > slice.size ||
+      (slice.offset + map.offset) % TensorMap::kAlignment != 0) {
+    return InvalidArgument("it does not fit argument ", map.argument);
+  }
+  return absl::OkStatus();
+}
+
 class Validator {
  public:
   explicit Validator(const Executable& executable)
@@ -238,6 +272,11 @@ class Validator {
     if (const auto& product = executable_.kernels[launch.kernel].alternative) {
       const absl::Status status = CheckProduct(*product, launch);
       if (!status.ok()) return WithContext("its library call", status);
+    }
+    for (const TensorMap& map :
+         executable_.kernels[launch.kernel].tensor_maps) {
+      const absl::Status status = CheckTensorMap(map, launch);
+      if (!status.ok()) return WithContext("a tensor map", status);
     }
     return absl::OkStatus();
   }

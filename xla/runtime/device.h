@@ -67,7 +67,8 @@ class Device {
     return absl::UnimplementedError("no library is used on " + target());
   }
 
-  // Each of `arguments` points to a DevicePointer.
+  // Each of `arguments` points to a DevicePointer. The device adds the kernel's
+  // tensor maps.
   virtual absl::Status Launch(Stream* stream, KernelFunction* function,
                               const Kernel& kernel, int64_t blocks,
                               absl::Span<void*> arguments) = 0;

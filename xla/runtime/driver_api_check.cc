@@ -63,6 +63,7 @@ static_assert(!kMatches<EntryPoint<int(int*)>, int(size_t*)>);
   static_assert(std::string_view(#symbol) == XLA_CURRENT_NAME(symbol) || \
                 std::string_view(#symbol) == "cuEventElapsedTime");
 XLA_CUDA_ENTRY_POINTS(XLA_CHECK)
+XLA_CHECK(encode_tensor_map, cuTensorMapEncodeTiled)
 
 static_assert(kDriverSuccess == CUDA_SUCCESS);
 static_assert(kDriverOutOfMemory == CUDA_ERROR_OUT_OF_MEMORY);
@@ -75,6 +76,16 @@ static_assert(kCudaComputeCapabilityMinor ==
               CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 static_assert(kCudaMaxDynamicSharedBytes ==
               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+static_assert(alignof(CudaTensorMap) >= alignof(CUtensorMap));
+static_assert(kCudaTensorOfUint8 == CU_TENSOR_MAP_DATA_TYPE_UINT8 &&
+              kCudaTensorOfUint8 + 1 == CU_TENSOR_MAP_DATA_TYPE_UINT16 &&
+              kCudaTensorOfUint8 + 2 == CU_TENSOR_MAP_DATA_TYPE_UINT32);
+static_assert(kCudaNoInterleaving == CU_TENSOR_MAP_INTERLEAVE_NONE);
+static_assert(kCudaSwizzle32Bytes == CU_TENSOR_MAP_SWIZZLE_32B &&
+              kCudaSwizzle32Bytes + 1 == CU_TENSOR_MAP_SWIZZLE_64B &&
+              kCudaSwizzle32Bytes + 2 == CU_TENSOR_MAP_SWIZZLE_128B);
+static_assert(kCudaPromote128Bytes == CU_TENSOR_MAP_L2_PROMOTION_L2_128B);
+static_assert(kCudaFillWithZero == CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 
 #elif defined(XLA_CHECK_CUBLAS)
 

@@ -36,7 +36,7 @@ class DriverDevice : public Device {
                                               const Kernel& kernel) override;
   absl::Status Launch(Stream* stream, KernelFunction* function,
                       const Kernel& kernel, int64_t blocks,
-                      absl::Span<void*> arguments) final;
+                      absl::Span<void*> arguments) override;
   absl::Status Copy(Stream* stream, DevicePointer to, DevicePointer from,
                     int64_t bytes) final;
   absl::Status Fill(Stream* stream, DevicePointer to, int64_t bytes,

@@ -3,6 +3,8 @@
 #ifndef XLA_RUNTIME_CUDA_CUDA_API_H_
 #define XLA_RUNTIME_CUDA_CUDA_API_H_
 
+#include <cstdint>
+
 #include "xla/runtime/driver_api.h"
 #include "xla/runtime/driver_library.h"
 
@@ -10,9 +12,21 @@ namespace xla {
 
 struct CudaContext;
 
+struct alignas(128) CudaTensorMap {
+  uint64_t opaque[16];
+};
+
 inline constexpr int kCudaComputeCapabilityMajor = 75;
 inline constexpr int kCudaComputeCapabilityMinor = 76;
 inline constexpr int kCudaMaxDynamicSharedBytes = 8;
+
+// The arguments of cuTensorMapEncodeTiled that the runtime uses. Wider unsigned
+// types, and wider swizzles, follow their first.
+inline constexpr int kCudaTensorOfUint8 = 0;
+inline constexpr int kCudaNoInterleaving = 0;
+inline constexpr int kCudaSwizzle32Bytes = 1;
+inline constexpr int kCudaPromote128Bytes = 2;
+inline constexpr int kCudaFillWithZero = 0;
 
 struct CudaApi : DriverApi {
   EntryPoint<int(int, const char**)> error_name;
@@ -21,6 +35,12 @@ struct CudaApi : DriverApi {
   EntryPoint<int(int)> context_release;
   EntryPoint<int(CudaContext*)> context_set;
   EntryPoint<int(KernelFunction*, int, int)> function_set_attribute;
+  // The type, rank and address; the sizes, strides, box and steps; and then
+  // interleaving, swizzle, promotion and fill. Null before CUDA 12.
+  EntryPoint<int(CudaTensorMap*, int, uint32_t, DevicePointer, const uint64_t*,
+                 const uint64_t*, const uint32_t*, const uint32_t*, int, int,
+                 int, int)>
+      encode_tensor_map;
 };
 
 // cuEventElapsedTime_v2 came with CUDA 12.8; every driver has the first one.
