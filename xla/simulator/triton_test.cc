@@ -157,6 +157,7 @@ INSTANTIATE_TEST_SUITE_P(
         {"matmul_s8_gfx950.ll", {"16x16x64.i8"}, true},
         {"matmul_e4m3_gfx950.ll", {"16x16x32.fp8.fp8"}, true},
         {"matmul_e5m2_gfx950.ll", {"16x16x32.bf8.bf8"}, true},
+        {"matmul_e4m3_e5m2_gfx950.ll", {"16x16x128.f8f6f4"}, true},
         {"matmul_f16_gfx1100.ll", {"wmma.f32.16x16x16.f16"}, true},
         {"matmul_bf16_gfx1100.ll", {"wmma.f32.16x16x16.bf16"}, true},
         {"matmul_s8_gfx1100.ll", {"wmma.i32.16x16x16.iu8"}, true},

@@ -28,7 +28,7 @@ struct Form {
 
 constexpr Type kS8 = Signed(8);
 
-// The forms that mix fp8 and bf8 are left out, as nothing confirms them:
+// The forms whose names mix fp8 and bf8 are left out, as nothing confirms them:
 // Triton 3.6 passes their operands in the opposite order to the name's.
 constexpr Form kForms[] = {
     {ids::amdgcn_mfma_f32_16x16x16f16, 16, 16, kF16},
@@ -47,6 +47,7 @@ constexpr Form kForms[] = {
     {ids::amdgcn_mfma_i32_16x16x64_i8, 16, 64, kS8},
     {ids::amdgcn_mfma_f32_16x16x32_fp8_fp8, 16, 32, kE4m3, kE4m3},
     {ids::amdgcn_mfma_f32_16x16x32_bf8_bf8, 16, 32, kE5m2, kE5m2},
+    {ids::amdgcn_mfma_scale_f32_16x16x128_f8f6f4, 16, 128, kE4m3},
     {ids::amdgcn_wmma_f32_16x16x16_f16, 16, 16, kF16, kF16, true},
     {ids::amdgcn_wmma_f32_16x16x16_bf16, 16, 16, kBf16, kBf16, true},
     {ids::amdgcn_wmma_i32_16x16x16_iu8, 16, 16, kS8, kS8, true},
@@ -103,6 +104,18 @@ Registers Translator::MultiplyMatrices(const llvm::IntrinsicInst& call) {
     if (!Immediate(call, 0)) form.a = Unsigned(8);
     if (!Immediate(call, 2)) form.b = Unsigned(8);
     product.operation.saturate = Immediate(call, 5);
+  } else if (form.id == ids::amdgcn_mfma_scale_f32_16x16x128_f8f6f4) {
+    // Constant zeros for both scales select the instruction that has none.
+    auto is_zero = [&](int i) {
+      const auto* scale = llvm::dyn_cast<llvm::Constant>(call.getArgOperand(i));
+      return scale != nullptr && scale->isNullValue();
+    };
+    if (!is_zero(6) || !is_zero(8) || Immediate(call, 3) > 1 ||
+        Immediate(call, 4) > 1) {
+      return Refuse("MFMA with scales, or on floats of under 8 bits");
+    }
+    if (Immediate(call, 3)) form.a = kE5m2;
+    if (Immediate(call, 4)) form.b = kE5m2;
   } else if (!form.is_wmma &&
              (Immediate(call, 3) || Immediate(call, 4) || Immediate(call, 5))) {
     return Refuse("the broadcast controls of MFMA");
@@ -112,7 +125,8 @@ Registers Translator::MultiplyMatrices(const llvm::IntrinsicInst& call) {
     form.a.nan = form.b.nan = Type::kNegativeZero;
   }
   product.immediate = b_.AddMatrixForm(
-      absl::StrCat(name, form.a.is_signed(), form.b.is_signed()),
+      absl::StrCat(name, form.a.is_signed(), form.b.is_signed(),
+                   form.a == kE5m2, form.b == kE5m2),
       [&] { return Layout(form, lanes); });
   for (int i : operands) {
     const llvm::Value* operand = call.getArgOperand(i);

@@ -12,7 +12,7 @@
 namespace xla::sim {
 namespace {
 
-constexpr int kMaxElements = 32 * 32;
+constexpr int kMaxElements = 16 * 128;
 
 float Float(uint32_t bits) { return std::bit_cast<float>(bits); }
 

@@ -123,11 +123,12 @@ def _write_other_units() -> None:
         "s8_gfx950": _matmul("i8", True, "ieee", step=64),
         "e4m3_gfx950": _matmul("fp8e4nv", True, "ieee"),
         "e5m2_gfx950": _matmul("fp8e5", True, "ieee"),
+        "e4m3_e5m2_gfx950": _matmul("fp8e4nv", True, "ieee", "fp8e5", step=128),
         "f16_gfx1100": _matmul("fp16", True, "ieee", step=16),
         "bf16_gfx1100": _matmul("bf16", True, "ieee", step=16),
         "s8_gfx1100": _matmul("i8", True, "ieee", step=16),
     }.items():
-        chip = name.split("_")[1]
+        chip = name.split("_")[-1]
         target = GPUTarget("hip", chip, 32 if chip == "gfx1100" else 64)
         _write(f"matmul_{name}", source, target, matrix_instr_nonkdim=16, num_stages=1)
 
