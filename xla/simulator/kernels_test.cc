@@ -90,6 +90,24 @@ TEST_P(KernelTest, AtomicsAcrossBlocks) {
   EXPECT_EQ(gpu().Download<double>(wide, 1)[0], 2048);
 }
 
+TEST(NvccTest, AtomicsOnHalves) {
+  if (!TestGpu::IsConfigured("sm_90a")) GTEST_SKIP() << "no back end";
+  TestGpu gpu("sm_90a");
+  ASSERT_EQ(gpu.Load(ReadTestData("half_atomics.ptx")), "");
+  const uint64_t halves = gpu.Upload<uint16_t>({0, 0, 0}),
+                 brains = gpu.Upload<uint16_t>({0, 0, 0}),
+                 step = gpu.Upload(Integers{7, 0});
+  ASSERT_EQ(gpu.Run("half_atomics", {.grid = {2, 1}, .block = {32, 1}},
+                    {halves, brains, step}),
+            "");
+  // 11, 11 and 10 as f16, and four times those as bf16.
+  EXPECT_THAT(gpu.Download<uint16_t>(halves, 3),
+              ElementsAre(0x4980, 0x4980, 0x4900));
+  EXPECT_THAT(gpu.Download<uint16_t>(brains, 3),
+              ElementsAre(0x4230, 0x4230, 0x4220));
+  EXPECT_THAT(gpu.Download<int>(step, 2), ElementsAre(7, 14));
+}
+
 TEST_P(KernelTest, NarrowAtomicsMayTouchPadding) {
   if (by_nvcc()) GTEST_SKIP() << "CUDA has no atomics on bytes";
   const uint64_t counts = gpu().Upload<uint8_t>({0, 0, 0});

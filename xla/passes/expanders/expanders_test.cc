@@ -29,8 +29,9 @@ decay { a = f32[] parameter(0)  b = f32[] parameter(1)  h = f32[] constant(0.5)
   m = multiply(a, h)  ROOT c = add(m, b) }
 )";
 
-absl::StatusOr<bool> Expand(HloModule& module) {
-  return RunPasses({ExpanderPasses().back()}, module);
+absl::StatusOr<bool> Expand(HloModule& module,
+                            const CompileOptions& options = {}) {
+  return RunPasses({ExpanderPasses(options).back()}, module);
 }
 
 std::unique_ptr<HloModule> Parse(std::string_view entry,
@@ -44,7 +45,7 @@ std::unique_ptr<HloModule> Parse(std::string_view entry,
 }
 
 void Check(std::string_view entry, std::string_view functions = "",
-           double tolerance = 1e-6) {
+           double tolerance = 1e-6, const CompileOptions& options = {}) {
   SCOPED_TRACE(entry);
   const std::unique_ptr<HloModule> module = Parse(entry, functions);
   ASSERT_NE(module, nullptr);
@@ -53,9 +54,9 @@ void Check(std::string_view entry, std::string_view functions = "",
       module->entry_computation_layout().parameters, /*integer_limit=*/100);
   const auto expected = Evaluate(*module, arguments);
   ASSERT_EQ(expected.status(), absl::OkStatus());
-  ASSERT_EQ(Expand(*module), absl::StatusOr<bool>(true));
+  ASSERT_EQ(Expand(*module, options), absl::StatusOr<bool>(true));
   ASSERT_EQ(VerifyHloModule(*module), absl::OkStatus());
-  ASSERT_EQ(Expand(*module), absl::StatusOr<bool>(false));
+  ASSERT_EQ(Expand(*module, options), absl::StatusOr<bool>(false));
   const auto actual = Evaluate(*module, arguments);
   ASSERT_EQ(actual.status(), absl::OkStatus());
   EXPECT_EQ(CompareLiterals(*actual, *expected, tolerance).mismatch, "");
@@ -249,6 +250,7 @@ TEST(ExpandersTest, Scatter) {
       ROOT r = tuple(c, d) }
     mixed { a = f32[] parameter(0)  b = f32[] parameter(1)  c = f32[] parameter(2)  d = f32[] parameter(3)
       x = subtract(c, b)  y = multiply(a, d)  ROOT r = tuple(x, y) }
+    less { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = subtract(a, b) }
     product { a = c64[] parameter(0)  b = c64[] parameter(1)  ROOT c = multiply(a, b) })";
   struct Form {
     const char *array, *indices, *updates, *dimensions;
@@ -288,12 +290,37 @@ TEST(ExpandersTest, Scatter) {
                        arrays, form.dimensions, function),
             kPairs);
     }
+    for (const auto& [arrays, function] : {std::pair{"x, i, u", "sum"},
+                                           {"x, i, u", "less"},
+                                           {"x, y, i, u, v", "apart"}}) {
+      Check(Substitute("$0 ROOT r = scatter($1), $2, to_apply=$3", operands,
+                       arrays, form.dimensions, function),
+            kPairs, 1e-5, {.exclude_nondeterministic_ops = true});
+    }
   }
   Check(
       R"(x = f32[5] parameter(0)  y = f32[5] parameter(1)  u = f32[3] parameter(2)  i = s32[3] constant({4, 9, 1})
     ROOT r = scatter(x, y, i, u, u), update_window_dims={}, inserted_window_dims={0},
       scatter_dims_to_operand_dims={0}, index_vector_dim=1, unique_indices=true, to_apply=mixed)",
       kPairs);
+}
+
+TEST(ExpandersTest, ScatterSpreadsManyUpdatesOverCopies) {
+  for (const auto& [type, operation] : {std::pair{"f64", "subtract"},
+                                        {"f32", "maximum"},
+                                        {"u64", "minimum"},
+                                        {"s16", "and"},
+                                        {"s32", "multiply"}}) {
+    Check(Substitute(R"(x = $0[2,90,16] parameter(0)
+      i = s8[4100,2] parameter(1)  u = $0[4100,16,2] parameter(2)
+      ROOT r = scatter(x, i, u), update_window_dims={1}, inserted_window_dims={1},
+        scatter_dims_to_operand_dims={1}, input_batching_dims={0},
+        scatter_indices_batching_dims={1}, index_vector_dim=2, to_apply=f)",
+                     type),
+          Substitute("f { a = $0[] parameter(0)  b = $0[] parameter(1)  ROOT c "
+                     "= $1(a, b) }",
+                     type, operation));
+  }
 }
 
 TEST(ExpandersTest, BatchNorm) {

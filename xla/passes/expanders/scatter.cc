@@ -1,8 +1,11 @@
 // Kernels scatter into one array, by atomics and so in any order. A scatter
 // that needs more has its updates sorted by target, and ends in scatters that
 // write each target once. The updates of one target apply in their own order.
+// Many updates of a small array go to copies of it, or their atomics would
+// queue for a few cache lines.
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -23,6 +26,13 @@ constexpr int64_t kRoundElements = 1 << 18;
 constexpr int64_t kFewKeys = 64;
 
 constexpr int64_t kDropped = -1;
+
+// So many updates are spread over copies with this many elements in all.
+constexpr int64_t kContendingUpdates = 1 << 17;
+constexpr int64_t kSpreadElements = 1 << 14;
+constexpr int64_t kLeastCopies = 4;
+// About a block's updates go to one copy, as a kernel merges those that meet.
+constexpr int64_t kUpdatesTogether = 256;
 
 // What gives each result of a combiner.
 std::vector<const HloInstruction*> Results(const HloComputation& combiner) {
@@ -370,6 +380,100 @@ Exprs Split(const HloInstruction& hlo) {
   return results;
 }
 
+// Whether the order of a scatter's atomics can show in its result.
+bool RoundsInOrder(const HloComputation& combiner) {
+  const std::optional<HloOpcode> opcode = Accumulation(combiner, 0);
+  return IsFloat(Expr(combiner.parameter(0)).type()) &&
+         opcode != HloOpcode::kMinimum && opcode != HloOpcode::kMaximum;
+}
+
+// The operation that joins the results of two runs of updates.
+HloOpcode Joining(const HloComputation& combiner) {
+  const HloOpcode opcode = *Accumulation(combiner, 0);
+  return opcode == HloOpcode::kSubtract ? HloOpcode::kAdd : opcode;
+}
+
+Expr ScatterRepeatably(const HloInstruction& hlo) {
+  KeyedScatter scatter = ToKeyed(hlo);
+  const HloComputation* combiner = hlo.to_apply();
+  if (Accumulation(*combiner, 0) == HloOpcode::kSubtract) {
+    scatter.updates[0] = Unary(HloOpcode::kNegate, scatter.updates[0]);
+    combiner = MakeReducer(hlo.parent()->parent(), HloOpcode::kAdd,
+                           hlo.shape().element_type());
+  }
+  return ScatterInOrder(scatter, *combiner)[0].Reshape(
+      ToInts(hlo.shape().dimensions()));
+}
+
+Term IdentityOf(HloOpcode opcode, PrimitiveType type) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  switch (opcode) {
+    case HloOpcode::kMultiply:
+      return 1;
+    case HloOpcode::kAnd:
+      return -1;
+    case HloOpcode::kMinimum:
+      return IsFloat(type) ? Term(kInfinity) : Term(MaxInteger(type));
+    case HloOpcode::kMaximum:
+      return IsFloat(type) ? Term(-kInfinity) : Term(MinInteger(type));
+    default:
+      return IsFloat(type) ? Term(-0.0) : Term(0);
+  }
+}
+
+// Gives `hlo` itself if its updates are too few or too far apart to contend.
+Expr SpreadOverCopies(HloInstruction* hlo) {
+  const Expr array = hlo->operand(0), updates = hlo->operand(2);
+  const PrimitiveType type = array.type();
+  const int64_t copies = CeilDiv(kSpreadElements, array.element_count());
+  if (copies < kLeastCopies || updates.element_count() < kContendingUpdates ||
+      IsComplex(type) || BitWidth(type) < 16) {
+    return hlo;
+  }
+  ScatterDimensionNumbers numbers = hlo->scatter_dimension_numbers();
+  const int64_t vector_at = numbers.index_vector_dim;
+  Expr indices = hlo->operand(1);
+  if (vector_at == indices.rank()) indices = indices.Unsqueeze(-1);
+  if (BitWidth(indices.type()) < 32) indices = indices.As(PrimitiveType::kS32);
+  Ints sizes = indices.sizes();
+  sizes[vector_at] = 1;
+  const int64_t run =
+      CeilDiv(kUpdatesTogether * Product(sizes), updates.element_count());
+  const Expr copy =
+      Iota(indices, IndexType(Product(sizes)), sizes) / run % copies;
+
+  for (Ints* dimensions :
+       {&numbers.inserted_window_dims, &numbers.scatter_dims_to_operand_dims,
+        &numbers.input_batching_dims}) {
+    for (int64_t& d : *dimensions) ++d;
+    if (dimensions == &numbers.input_batching_dims) continue;
+    dimensions->insert(dimensions->begin(), 0);
+  }
+  const HloOpcode joining = Joining(*hlo->to_apply());
+  const Expr identity = Full(array, type, {}, IdentityOf(joining, type));
+  const Expr blank = identity.BroadcastTo(Join({{copies}, array.sizes()}));
+  HloInstruction* spread = hlo->parent()->AddClone(
+      *hlo, blank.hlo()->shape(),
+      {blank.hlo(),
+       Concatenate({copy.As(indices.type()), indices}, vector_at).hlo(),
+       updates.hlo()});
+  spread->set_scatter_dimension_numbers(numbers);
+  spread->Set(Attribute::kIndicesAreSorted, false);
+  return Binary(
+      joining, array,
+      Expr(MakeReduce(spread, identity.hlo(), {0},
+                      MakeReducer(hlo->parent()->parent(), joining, type))));
+}
+
+// For a scatter of one array, which a kernel could do as it is.
+Expr TameAtomics(HloInstruction* hlo, const CompileOptions& options) {
+  const HloComputation& combiner = *hlo->to_apply();
+  if (HasUniqueTargets(*hlo) || !SuitsAtomics(combiner)) return hlo;
+  return options.exclude_nondeterministic_ops && RoundsInOrder(combiner)
+             ? ScatterRepeatably(*hlo)
+             : SpreadOverCopies(hlo);
+}
+
 }  // namespace
 
 Expr ScatterRows(Expr array, Expr rows, Expr updates,
@@ -390,9 +494,17 @@ Expansion ExpandScatter(HloInstruction* hlo, const CompileOptions& options) {
   const bool is_unique = HasUniqueTargets(*hlo);
   const bool splits =
       SuitsAtomics(combiner) || (is_unique && Overwrites(combiner));
-  if (count == 1 && (splits || is_unique)) return hlo;
+  if (count == 1 && (splits || is_unique)) return TameAtomics(hlo, options);
   XLA_RETURN_IF_ERROR(CheckElementwise(combiner));
-  if (splits) return finish(Split(*hlo));
+  if (splits) {
+    return finish(Each(Split(*hlo), [&](Expr single) {
+      const Expr tamed = TameAtomics(single.hlo(), options);
+      if (tamed.hlo() != single.hlo()) {
+        hlo->parent()->RemoveInstruction(single.hlo());
+      }
+      return tamed;
+    }));
+  }
   const KeyedScatter scatter = ToKeyed(*hlo);
   const Exprs results =
       is_unique ? scatter.slices.Combine(scatter.arrays, scatter.keys,

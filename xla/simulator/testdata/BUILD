@@ -19,6 +19,12 @@ nvcc_ptx(
     src = "kernels.cu",
 )
 
+nvcc_ptx(
+    name = "half_atomics",
+    src = "half_atomics.cu",
+    target = "sm_90",
+)
+
 clang_ptx(
     name = "clang_sm_90a",
     src = "kernels.cu",
@@ -47,6 +53,7 @@ filegroup(
     name = "kernels",
     srcs = ([
         "clang_sm_90a",
+        "half_atomics",
         "nvcc_sm_80",
     ] + glob(["triton/*.ptx"]) if WITH_CUDA else []) + ([
         "clang_gfx1100",

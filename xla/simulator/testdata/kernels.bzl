@@ -3,8 +3,8 @@
 _CLANG = "$$(readlink -f $(location @sdk//:bin/clang)) -O2 -ffp-contract=off -w -I. "
 _HEADERS = ["portable.h", "scalar_cases.h"]
 
-def nvcc_ptx(name, src):
-    """Makes NAME.ptx for sm_80 with nvcc."""
+def nvcc_ptx(name, src, target = "sm_80"):
+    """Makes NAME.ptx with nvcc."""
 
     # conda's nvcc has a profile that does not match where its parts are, and
     # cannot read the environment's C++ library in a later dialect.
@@ -18,7 +18,7 @@ def nvcc_ptx(name, src):
             "--dont-use-profile -ldir $$LIBDEVICE -allow-unsupported-compiler -std=c++14",
             "-ccbin $$(dirname $$(readlink -f $(location @sdk//:bin/clang)))/clang++",
             "-I. -I$$(dirname $$(readlink -f $(location @sdk//:cuda/cuda.h)))",
-            "-w --fmad=false -arch=sm_80 -ptx $(location %s) -o $@" % src,
+            "-w --fmad=false -arch=%s -ptx $(location %s) -o $@" % (target, src),
         ]),
         tools = ["@sdk//:bin/clang", "@sdk//:bin/nvcc"],
     )
