@@ -42,6 +42,22 @@ xla_library(
 )
 
 xla_library(
+    name = "tuning_flags",
+    srcs = ["tuning_flags.cc"],
+    hdrs = ["tuning_flags.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//xla/base",
+        "//xla/hlo",
+        "//xla/options",
+        "//xla/runtime",
+        "//xla/target",
+        "//xla/tools/support:flags",
+        "//xla/tuning",
+    ],
+)
+
+xla_library(
     name = "report",
     srcs = ["report.cc"],
     hdrs = ["report.h"],
@@ -60,6 +76,7 @@ xla_binary(
     srcs = ["hlo_opt.cc"],
     deps = [
         ":compiler_input",
+        ":tuning_flags",
         "//xla/base",
         "//xla/base:file",
         "//xla/codegen:kernel_compiler",
@@ -75,13 +92,16 @@ xla_binary(
 xla_binary(
     name = "xla_compile",
     srcs = ["xla_compile.cc"],
+    data = ["//xla/simulator:libraries"],
     deps = [
         ":compiler_input",
         ":report",
+        ":tuning_flags",
         "//xla/base",
         "//xla/base:file",
         "//xla/executable",
         "//xla/gpu:pipeline",
+        "//xla/runtime",
         "//xla/tools/support:flags",
     ],
 )
@@ -94,6 +114,7 @@ xla_binary(
         ":compiler_input",
         ":library_flag",
         ":report",
+        ":tuning_flags",
         "//xla/base",
         "//xla/executable",
         "//xla/gpu:pipeline",

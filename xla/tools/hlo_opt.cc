@@ -24,6 +24,7 @@
 #include "xla/tools/device_flags.h"
 #include "xla/tools/module_input.h"
 #include "xla/tools/support/flags.h"
+#include "xla/tools/tuning_flags.h"
 
 namespace xla {
 namespace {
@@ -42,14 +43,16 @@ struct Options {
   std::string proto_encoding;
   std::string proto_message;
   CompileOptions compile;
+  TuningFlags tuning;
 };
 
-absl::StatusOr<std::string> PrintStage(std::string_view stage,
-                                       HloModule& module,
+absl::StatusOr<std::string> PrintStage(HloModule& module,
                                        const DeviceDescription& device,
-                                       const CompileOptions& options) {
+                                       const Options& options) {
+  const std::string& stage = options.stage;
   WarnIfConstantsAreElided("hlo-opt", module);
-  XLA_RETURN_IF_ERROR(OptimizeModule(module, device, options));
+  XLA_RETURN_IF_ERROR(OptimizeModule(module, device, options.compile));
+  XLA_RETURN_IF_ERROR(options.tuning.Apply(module, device));
   if (stage == "hlo") return PrintHloModule(module);
   XLA_RETURN_IF_ERROR(ScheduleModule(module, device));
   if (stage == "hlo-backend") return PrintHloModule(module);
@@ -150,8 +153,7 @@ absl::Status Run(const std::string& path, const FlagParser& flags,
   }
   std::string text;
   if (!options.stage.empty()) {
-    XLA_ASSIGN_OR_RETURN(
-        text, PrintStage(options.stage, *module, device, options.compile));
+    XLA_ASSIGN_OR_RETURN(text, PrintStage(*module, device, options));
   } else if (!proto) {
     text = PrintHloModule(*module);
   }
@@ -194,6 +196,7 @@ int main(int argc, char** argv) {
             "HloModuleProto, which is the default, HloProto or HloSnapshot.");
   flags.Add("o", &options.output, "A file to write, in place of the output.");
   xla::AddCompileFlags(flags, options.compile);
+  options.tuning.AddTo(flags);
   xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/false);
   const std::string path = flags.ParseOrExit(argc, argv, "module");
   return flags.Finish(xla::Run(path, flags, device_flags, options));

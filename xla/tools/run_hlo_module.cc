@@ -29,6 +29,7 @@
 #include "xla/tools/support/flags.h"
 #include "xla/tools/support/npz.h"
 #include "xla/tools/support/random_inputs.h"
+#include "xla/tools/tuning_flags.h"
 
 namespace xla {
 namespace {
@@ -46,6 +47,7 @@ struct Options {
   int64_t integer_limit = kDefaultIntegerLimit;
   CompileOptions compile;
   LibraryFlag libraries;
+  TuningFlags tuning;
 };
 
 absl::StatusOr<Arrays> StoredArguments(const Snapshot& snapshot) {
@@ -244,6 +246,8 @@ absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
       choice.device ? choice.device : DeviceForChip(device->target()));
   absl::PrintF("device: %s\ntarget: %s\n", device->name(), description->target);
   const auto reschedule = [&](HloModule& fused) {
+    XLA_RETURN_IF_ERROR(
+        options.tuning.Apply(fused, *description, device.get()));
     return ForceSchedules(fused, options);
   };
   XLA_ASSIGN_OR_RETURN(
@@ -256,6 +260,9 @@ absl::Status RunOnDevice(const Snapshot& snapshot, const DeviceChoice& choice,
   absl::PrintF("%s", loaded.library_notes());
   std::fflush(stdout);
 
+  if (TegulaSimCounters of_tuning = {}; options.counters) {
+    XLA_RETURN_IF_ERROR(device->ReadCounters(&of_tuning));
+  }
   XLA_ASSIGN_OR_RETURN(const Arrays results, RunExecutable(loaded, arguments));
   if (options.counters) XLA_RETURN_IF_ERROR(PrintCounters(*device));
   const bool compare = !options.reference_platform.empty();
@@ -295,6 +302,7 @@ int main(int argc, char** argv) {
                         "Compiles and runs a module, on a GPU or else on the "
                         "simulator, and checks the results.");
   xla::AddCompileFlags(flags, options.compile);
+  options.tuning.AddTo(flags);
   xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/true);
   flags.Add("simulate", &options.simulate, "Run on the simulator, not a GPU.");
   flags.Add("counters", &options.counters,

@@ -1,4 +1,4 @@
-// Compiles a module to a .tgx file. It needs no GPU.
+// Compiles a module to a .tgx file. It needs a GPU only to tune.
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -10,11 +10,13 @@
 #include "xla/executable/executable.h"
 #include "xla/executable/tgx.h"
 #include "xla/gpu/pipeline.h"
+#include "xla/runtime/platform.h"
 #include "xla/tools/compile_flags.h"
 #include "xla/tools/device_flags.h"
 #include "xla/tools/module_input.h"
 #include "xla/tools/report.h"
 #include "xla/tools/support/flags.h"
+#include "xla/tools/tuning_flags.h"
 
 namespace xla {
 namespace {
@@ -22,7 +24,9 @@ namespace {
 struct Options {
   std::string output;
   std::string report;
+  bool simulate = false;
   CompileOptions compile;
+  TuningFlags tuning;
 };
 
 absl::Status Run(const std::string& path, const FlagParser& flags,
@@ -44,8 +48,16 @@ absl::Status Run(const std::string& path, const FlagParser& flags,
   Remarks remarks;
   CompileOptions compile = options.compile;
   if (!options.report.empty()) compile.remarks = &remarks;
+  std::unique_ptr<Device> simulator;
+  if (options.simulate) {
+    XLA_ASSIGN_OR_RETURN(simulator, OpenSimulator(choice.device->target));
+  }
+  const auto tune = [&](HloModule& fused) {
+    return options.tuning.Apply(fused, *choice.device, simulator.get(),
+                                compile.remarks);
+  };
   XLA_ASSIGN_OR_RETURN(const Executable executable,
-                       Compile(*module, *choice.device, compile));
+                       Compile(*module, *choice.device, compile, tune));
   // The executable comes last, so that it exists only after a success.
   if (!options.report.empty()) {
     XLA_RETURN_IF_ERROR(
@@ -66,6 +78,9 @@ int main(int argc, char** argv) {
   flags.Add("report", &options.report,
             "A JSON file for the memory, launches, kernels and remarks.");
   xla::AddCompileFlags(flags, options.compile);
+  options.tuning.AddTo(flags);
+  flags.Add("simulate", &options.simulate,
+            "Rehearse tuning on the simulator, which times nothing.");
   xla::DeviceFlags device_flags(flags, /*offer_interpreter=*/false);
   const std::string path = flags.ParseOrExit(argc, argv, "module");
   return flags.Finish(xla::Run(path, flags, device_flags, options));

@@ -39,6 +39,8 @@ class FlagParser {
         synopsis_(std::move(synopsis)),
         summary_(std::move(summary)) {}
 
+  const std::string& tool() const { return tool_; }
+
   // `*value` holds the default.
   void Add(std::string name, Value value, std::string help);
 
