@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "xla/base/status.h"
 #include "xla/fusion/group.h"
+#include "xla/fusion/kernel_loops.h"
 #include "xla/fusion/kernel_preparation.h"
 #include "xla/fusion/priority_fusion.h"
 #include "xla/hlo/builder.h"
@@ -17,22 +18,20 @@
 namespace xla {
 namespace {
 
-// The entry, and the loop bodies and branches that it runs.
-std::vector<HloComputation*> ComputationsToFuse(HloModule& module) {
-  std::vector<HloComputation*> found = {module.entry()};
-  absl::flat_hash_set<const HloComputation*> seen;
-  for (size_t i = 0; i < found.size(); ++i) {
-    for (const HloInstruction* hlo : found[i]->instructions()) {
-      if (hlo->opcode() != HloOpcode::kWhile &&
-          hlo->opcode() != HloOpcode::kConditional) {
-        continue;
-      }
-      for (HloComputation* callee : hlo->called_computations()) {
-        if (seen.insert(callee).second) found.push_back(callee);
-      }
+// Appends the loop bodies and branches that `computation` runs, if they are
+// new.
+void AddCallees(const HloComputation& computation,
+                absl::flat_hash_set<const HloComputation*>& seen,
+                std::vector<HloComputation*>& found) {
+  for (const HloInstruction* hlo : computation.instructions()) {
+    if (hlo->opcode() != HloOpcode::kWhile &&
+        hlo->opcode() != HloOpcode::kConditional) {
+      continue;
+    }
+    for (HloComputation* callee : hlo->called_computations()) {
+      if (seen.insert(callee).second) found.push_back(callee);
     }
   }
-  return found;
 }
 
 // The member that says most about what the kernel does.
@@ -111,9 +110,13 @@ void CleanUp(HloComputation& computation) {
 absl::Status FuseInstructions(HloModule& module,
                               const DeviceDescription& device,
                               const CompileOptions& options) {
-  const std::vector<HloComputation*> computations = ComputationsToFuse(module);
+  std::vector<HloComputation*> computations = {module.entry()};
+  absl::flat_hash_set<const HloComputation*> seen;
   GroupPlanner planner(device);
-  for (HloComputation* computation : computations) {
+  for (size_t next = 0; next < computations.size(); ++next) {
+    HloComputation* computation = computations[next];
+    MoveLoopsIntoKernels(*computation, planner, options);
+    AddCallees(*computation, seen, computations);
     PrepareForKernels(*computation, device, options);
     XLA_ASSIGN_OR_RETURN(const std::vector<Group> groups,
                          ChooseGroups(*computation, planner));

@@ -51,6 +51,15 @@ bool IsKernelResult(const HloInstruction& hlo) {
          NeedsKernel(*hlo.operand(0));
 }
 
+bool HasSeparateResults(const HloInstruction& hlo) {
+  return (hlo.opcode() == HloOpcode::kSort ||
+          hlo.opcode() == HloOpcode::kScan) &&
+         !hlo.is_root() && !hlo.users().empty() &&
+         absl::c_all_of(hlo.users(), [](const HloInstruction* user) {
+           return user->opcode() == HloOpcode::kGetTupleElement;
+         });
+}
+
 bool IsAlwaysFused(const HloInstruction& hlo) {
   switch (hlo.opcode()) {
     case HloOpcode::kBroadcast:
@@ -107,6 +116,32 @@ Group Group::Gather(std::vector<HloInstruction*> roots,
     }
   }
   return group;
+}
+
+Group Group::OfResults(HloInstruction* hlo) {
+  std::vector<HloInstruction*> roots(hlo->users().begin(), hlo->users().end());
+  absl::c_stable_sort(roots, [](const auto* a, const auto* b) {
+    return a->tuple_index() < b->tuple_index();
+  });
+  return Gather(std::move(roots), {hlo});
+}
+
+std::optional<Group> Group::OfSlices(HloInstruction* sort) {
+  if (sort->opcode() != HloOpcode::kSort) return std::nullopt;
+  std::vector<HloInstruction*> slices;
+  for (const HloInstruction* result :
+       HasSeparateResults(*sort) ? OfResults(sort).roots : std::vector{sort}) {
+    if (result->is_root()) return std::nullopt;
+    slices.insert(slices.end(), result->users().begin(), result->users().end());
+  }
+  if (slices.empty() ||
+      !absl::c_all_of(slices, [&](const HloInstruction* slice) {
+        return slice->opcode() == HloOpcode::kSlice &&
+               slice->slice_bounds() == slices[0]->slice_bounds();
+      })) {
+    return std::nullopt;
+  }
+  return Gather(std::move(slices), {sort});
 }
 
 HloInstruction* Group::target() const {

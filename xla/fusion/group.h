@@ -3,6 +3,7 @@
 #define XLA_FUSION_GROUP_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -19,6 +20,8 @@ namespace xla {
 bool IsView(const HloInstruction& hlo);
 // One result of a variadic reduction, scan or sort.
 bool IsKernelResult(const HloInstruction& hlo);
+// A sort or a `scan` whose results are written one by one, and only if used.
+bool HasSeparateResults(const HloInstruction& hlo);
 // Cheaper to redo than to read, so it joins every kernel that uses it.
 bool IsAlwaysFused(const HloInstruction& hlo);
 // Needs a kernel, if its result is to be in memory.
@@ -29,6 +32,11 @@ struct Group {
   static Group Gather(
       std::vector<HloInstruction*> roots,
       const absl::flat_hash_set<const HloInstruction*>& allowed);
+
+  // The kernel that writes the results of `hlo`, which HasSeparateResults.
+  static Group OfResults(HloInstruction* hlo);
+  // The kernel that writes slices of a sort, if nothing else reads that.
+  static std::optional<Group> OfSlices(HloInstruction* sort);
 
   // The array that it updates in place, or null.
   HloInstruction* target() const;

@@ -43,9 +43,9 @@ void PrepareForKernels(HloComputation& computation,
     if (hlo->opcode() == HloOpcode::kConcatenate) {
       SplitWideConcatenation(hlo);
     } else if (hlo->opcode() == HloOpcode::kReduceWindow) {
-      SplitLongScan(ApplyInitialValuesOnce(hlo));
+      SplitLongScan(ApplyInitialValuesOnce(hlo), device);
     } else if (hlo->opcode() == HloOpcode::kSort) {
-      SplitLongSort(hlo);
+      if (!SortOnlyOneEnd(hlo)) SplitLongSort(hlo);
     } else if (hlo->opcode() == HloOpcode::kDot) {
       SplitLongProduct(hlo, device, options);
     } else if (hlo->opcode() == HloOpcode::kConvolution) {
@@ -58,7 +58,10 @@ void PrepareForKernels(HloComputation& computation,
       SplitLongReduction(ApplyInitialValuesOnce(hlo), device);
     }
   }
-  // A tuple that is taken apart again would keep its arrays from fusing.
+  CancelTuples(computation);
+}
+
+void CancelTuples(HloComputation& computation) {
   for (HloInstruction* hlo : computation.PostOrder()) {
     if (hlo->opcode() == HloOpcode::kGetTupleElement &&
         hlo->operand(0)->opcode() == HloOpcode::kTuple) {

@@ -12,8 +12,9 @@ namespace xla {
 // - A kernel uses a reduction's initial value many times, so a value that would
 //   then count twice is applied afterwards.
 // - A reduce or a dot with too few results to fill the device takes two steps.
-// - A scan or a sort whose rows outgrow a tile, and any topk, is made of short
-//   ones.
+// - A sort whose rows outgrow a tile is made of short ones, and so is a scan of
+//   a few long rows.
+// - A topk, or a sort of which only one end is read, keeps the best of pieces.
 // - A convolution over a dilated input is made of dense ones.
 // - A scatter of one update to each row of a computed array is a select.
 // - A concatenation of more arrays than a kernel takes is done in parts.

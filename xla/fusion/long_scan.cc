@@ -1,4 +1,6 @@
-// Scans pieces of each row, then the pieces' totals, and adds those in.
+// A block scans a long row alone, in a loop, if there are rows enough for all
+// cores. For fewer, this scans pieces of each row, then the pieces' totals, and
+// adds those in.
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -13,6 +15,10 @@ namespace {
 // Rows that lie side by side in memory share a tile, so they must be shorter.
 constexpr int64_t kLongestRow = 4096;
 constexpr int64_t kLongestColumn = 128;
+// How many of those rows one block needs, to use all that it fetches.
+constexpr int64_t kColumnsOfBlock = 16;
+// So few trips of a loop take less time than two more launches.
+constexpr int64_t kFewTrips = 4;
 
 class ScanSplitter {
  public:
@@ -82,17 +88,23 @@ class ScanSplitter {
 
 }  // namespace
 
-void SplitLongScan(HloInstruction* reduce_window) {
+void SplitLongScan(HloInstruction* reduce_window,
+                   const DeviceDescription& device) {
   const std::optional<Cumulation> scan = AsCumulation(*reduce_window);
   if (!scan) return;
   const auto sizes = reduce_window->operand(0)->shape().dimensions();
   const int64_t size = sizes[scan->dimension];
   const int64_t inner = Product(sizes.subspan(scan->dimension + 1));
   const ScanSplitter splitter(*reduce_window, scan->is_reversed);
-  if (size <= splitter.Longest(inner)) return;
+  const int64_t outer = Product(sizes.first(scan->dimension));
+  // The split form moves twice the bytes, so half the cores do as well.
+  if (size <= kFewTrips * splitter.Longest(inner) ||
+      2 * outer * CeilDiv(inner, kColumnsOfBlock) >= device.cores) {
+    return;
+  }
   const Arrays rows = ReshapeEach(
       reduce_window->operands().first(reduce_window->operand_count() / 2),
-      {Product(sizes.first(scan->dimension)), size, inner});
+      {outer, size, inner});
   ReplaceWithArrays(reduce_window, ReshapeEach(splitter.Scan(rows), sizes));
 }
 

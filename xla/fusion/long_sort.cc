@@ -1,6 +1,8 @@
 // A long sort is a bitonic merge sort. To sort the columns of a bitonic row,
 // folded into m lines, takes its first log m steps at once and leaves each line
 // bitonic. So every launch is again a short sort.
+#include "xla/fusion/long_sort.h"
+
 #include <algorithm>
 #include <cstdint>
 #include <vector>
@@ -17,10 +19,61 @@ namespace {
 constexpr int64_t kTileBytes = 48 << 10;
 constexpr int64_t kLongestRow = 4096;
 constexpr int64_t kMostLines = 16;
-// A row this short sorts quickly, so topk starts from such pieces.
-constexpr int64_t kTopKPiece = 512;
 
-// Leaves room for the positions that break ties.
+// The last of `arrays` is each element's position, which breaks ties and puts
+// the padding after `size` last.
+HloComputation* BreakTies(const HloComputation& original, const Arrays& arrays,
+                          int64_t size) {
+  HloComputation* comparator = AddComparator(arrays);
+  const auto parameters = comparator->parameters();
+  Arrays pairs(parameters.begin(), parameters.end() - 2);
+  HloInstruction* less = InlineComputation(original, comparator, pairs);
+  for (size_t i = 0; i < pairs.size(); i += 2)
+    std::swap(pairs[i], pairs[i + 1]);
+  HloInstruction* greater = InlineComputation(original, comparator, pairs);
+
+  HloInstruction* first = parameters[pairs.size()];
+  HloInstruction* second = parameters.back();
+  HloInstruction* are_real = MakeCompare(
+      ComparisonDirection::kLt, MakeBinary(HloOpcode::kMaximum, first, second),
+      MakeConstant(comparator, Literal::IntegerScalar(
+                                   first->shape().element_type(), size)));
+  HloInstruction* differ = MakeBinary(HloOpcode::kXor, less, greater);
+  comparator->set_root(
+      MakeSelect(MakeBinary(HloOpcode::kAnd, are_real, differ), less,
+                 MakeCompare(ComparisonDirection::kLt, first, second)));
+  return comparator;
+}
+
+// Sorts the second dimension of two, whose size is a power of two.
+Arrays MergeSort(Arrays arrays, HloComputation* comparator) {
+  const Shape shape = arrays[0]->shape();
+  const int64_t count = shape.element_count();
+  const int64_t tile = std::min(LongestRow(arrays), shape.dimensions(1));
+  auto sort = [&](int64_t lines, int64_t length) {
+    arrays = SplitIntoLeaves(
+        AddSort(ReshapeEach(arrays, {count / lines / length, lines, length}), 1,
+                comparator, /*is_stable=*/false));
+  };
+  sort(tile, 1);
+  for (int64_t run = 2 * tile; run <= shape.dimensions(1); run *= 2) {
+    arrays = ReshapeEach(arrays, {count / run, run});
+    arrays = ConcatenateEach(
+        SliceEach(arrays, 1, 0, run / 2),
+        Each(SliceEach(arrays, 1, run / 2, run),
+             [](HloInstruction* half) { return MakeReverse(half, {1}); }));
+    for (int64_t length = run; length > tile;) {
+      const int64_t lines = std::min({kMostLines, tile, length / tile});
+      length /= lines;
+      sort(lines, length);
+    }
+    sort(tile, 1);
+  }
+  return ReshapeEach(arrays, shape.dimensions());
+}
+
+}  // namespace
+
 int64_t LongestRow(absl::Span<HloInstruction* const> arrays) {
   int64_t bytes = 4;
   for (const HloInstruction* array : arrays) {
@@ -51,31 +104,6 @@ HloComputation* AddComparator(const Arrays& arrays) {
   return comparator;
 }
 
-// The last of `arrays` is each element's position, which breaks ties and puts
-// the padding after `size` last.
-HloComputation* BreakTies(const HloComputation& original, const Arrays& arrays,
-                          int64_t size) {
-  HloComputation* comparator = AddComparator(arrays);
-  const auto parameters = comparator->parameters();
-  Arrays pairs(parameters.begin(), parameters.end() - 2);
-  HloInstruction* less = InlineComputation(original, comparator, pairs);
-  for (size_t i = 0; i < pairs.size(); i += 2)
-    std::swap(pairs[i], pairs[i + 1]);
-  HloInstruction* greater = InlineComputation(original, comparator, pairs);
-
-  HloInstruction* first = parameters[pairs.size()];
-  HloInstruction* second = parameters.back();
-  HloInstruction* are_real = MakeCompare(
-      ComparisonDirection::kLt, MakeBinary(HloOpcode::kMaximum, first, second),
-      MakeConstant(comparator, Literal::IntegerScalar(
-                                   first->shape().element_type(), size)));
-  HloInstruction* differ = MakeBinary(HloOpcode::kXor, less, greater);
-  comparator->set_root(
-      MakeSelect(MakeBinary(HloOpcode::kAnd, are_real, differ), less,
-                 MakeCompare(ComparisonDirection::kLt, first, second)));
-  return comparator;
-}
-
 Arrays ConcatenateEach(const Arrays& firsts, const Arrays& seconds) {
   Arrays joined;
   for (size_t i = 0; i < firsts.size(); ++i) {
@@ -83,43 +111,6 @@ Arrays ConcatenateEach(const Arrays& firsts, const Arrays& seconds) {
   }
   return joined;
 }
-
-// Sorts the second dimension of two, whose size is a power of two.
-Arrays MergeSort(Arrays arrays, HloComputation* comparator) {
-  const Shape shape = arrays[0]->shape();
-  const int64_t count = shape.element_count();
-  const int64_t tile = std::min(LongestRow(arrays), shape.dimensions(1));
-  auto sort = [&](int64_t lines, int64_t length) {
-    arrays = SplitIntoLeaves(
-        AddSort(ReshapeEach(arrays, {count / lines / length, lines, length}), 1,
-                comparator, /*is_stable=*/false));
-  };
-  sort(tile, 1);
-  for (int64_t run = 2 * tile; run <= shape.dimensions(1); run *= 2) {
-    arrays = ReshapeEach(arrays, {count / run, run});
-    arrays = ConcatenateEach(
-        SliceEach(arrays, 1, 0, run / 2),
-        Each(SliceEach(arrays, 1, run / 2, run),
-             [](HloInstruction* half) { return MakeReverse(half, {1}); }));
-    for (int64_t length = run; length > tile;) {
-      const int64_t lines = std::min({kMostLines, tile, length / tile});
-      length /= lines;
-      sort(lines, length);
-    }
-    sort(tile, 1);
-  }
-  return ReshapeEach(arrays, shape.dimensions());
-}
-
-// A stable sort along the second dimension of two, of which the first `k` stay.
-Arrays KeepFirst(const Arrays& arrays, HloComputation* comparator, int64_t k) {
-  HloInstruction* sort = AddSort(arrays, 1, comparator, /*is_stable=*/true);
-  const Arrays kept = SliceEach(SplitIntoLeaves(sort), 1, 0, k);
-  SplitLongSort(sort);
-  return kept;
-}
-
-}  // namespace
 
 void SplitLongSort(HloInstruction* sort) {
   const Shape shape = sort->operand(0)->shape();
@@ -153,45 +144,6 @@ void SplitLongSort(HloInstruction* sort) {
   arrays = ReshapeEach(SliceEach(arrays, 1, 0, size), {outer, inner, size});
   ReplaceWithArrays(
       sort, ReshapeEach(Each(arrays, swap_last_two), shape.dimensions()));
-}
-
-// Keeps the best k of each piece of a row, until the row is one piece. Equal
-// values stay in order, so the earliest wins.
-void ExpandTopK(HloInstruction* top_k) {
-  HloInstruction* values = top_k->operand(0);
-  const int64_t k = top_k->k();
-  int64_t size = values->shape().dimensions().back();
-  const int64_t rows = values->shape().element_count() / size;
-  Arrays arrays = {
-      MakeReshape(values, {rows, size}),
-      MakeIota(top_k->parent(), Shape(PrimitiveType::kS32, {rows, size}), 1)};
-
-  HloComputation* comparator = AddComparator(arrays);
-  HloInstruction* better = MakeCompare(
-      top_k->largest() ? ComparisonDirection::kGt : ComparisonDirection::kLt,
-      comparator->parameter(0), comparator->parameter(1));
-  if (IsFloat(values->shape().element_type())) {
-    better->Set(Attribute::kComparisonType,
-                static_cast<int64_t>(ComparisonType::kTotalOrder));
-  }
-  comparator->set_root(better);
-
-  const int64_t piece = std::max(kTopKPiece, PowerOfTwoCeil(4 * k));
-  while (size > 2 * piece) {
-    const int64_t pieces = size / piece;
-    const Arrays whole = ReshapeEach(SliceEach(arrays, 1, 0, pieces * piece),
-                                     {rows * pieces, piece});
-    const Arrays best =
-        ReshapeEach(KeepFirst(whole, comparator, k), {rows, pieces * k});
-    arrays =
-        size % piece == 0
-            ? best
-            : ConcatenateEach(best, SliceEach(arrays, 1, pieces * piece, size));
-    size = arrays[0]->shape().dimensions(1);
-  }
-  ReplaceWithArrays(top_k,
-                    ReshapeEach(KeepFirst(arrays, comparator, k),
-                                top_k->shape().tuple_shapes(0).dimensions()));
 }
 
 }  // namespace xla

@@ -26,10 +26,16 @@ void SplitLongConvolution(HloInstruction* conv, const DeviceDescription& device,
 // Says whether it replaced the convolution.
 bool SplitIntoPhases(HloInstruction* conv);
 void MakeScatterDense(HloInstruction* scatter);
-void SplitLongScan(HloInstruction* reduce_window);
+void SplitLongScan(HloInstruction* reduce_window,
+                   const DeviceDescription& device);
 void SplitLongSort(HloInstruction* sort);
 
 void ExpandTopK(HloInstruction* top_k);
+// Says whether so little of the sort is read that a top-k has taken its place.
+bool SortOnlyOneEnd(HloInstruction* sort);
+
+// A tuple that is taken apart again would keep its arrays from fusing.
+void CancelTuples(HloComputation& computation);
 
 inline PrimitiveType SummedType(PrimitiveType type) {
   return IsFloat(type) && BitWidth(type) < 32 ? PrimitiveType::kF32 : type;

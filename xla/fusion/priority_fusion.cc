@@ -35,7 +35,10 @@ constexpr double kUncertainty = 0.08;
 
 // The array whose memory `hlo` is, or is part of.
 const HloInstruction* StorageOf(const HloInstruction* hlo) {
-  while (IsView(*hlo) || IsKernelResult(*hlo)) hlo = hlo->operand(0);
+  while (IsView(*hlo) ||
+         (IsKernelResult(*hlo) && !HasSeparateResults(*hlo->operand(0)))) {
+    hlo = hlo->operand(0);
+  }
   return hlo;
 }
 
@@ -90,6 +93,15 @@ class Fuser {
 
   Value& ValueOf(const HloInstruction* hlo) { return values_[StorageOf(hlo)]; }
 
+  Group FirstGroupOf(HloInstruction* hlo) {
+    if (std::optional<Group> sliced = Group::OfSlices(hlo);
+        sliced && planner_.Plan(*sliced).ok()) {
+      return *std::move(sliced);
+    }
+    return HasSeparateResults(*hlo) ? Group::OfResults(hlo)
+                                    : Group::Gather({hlo}, {});
+  }
+
   absl::Status MakeKernels() {
     const std::vector<HloInstruction*> order = computation_.PostOrder();
     absl::flat_hash_set<const HloInstruction*> stored = {
@@ -111,11 +123,11 @@ class Fuser {
                                    : id;
         ValueOf(hlo).ready = ready;
       }
-      if (!NeedsKernel(*hlo) ||
+      if (!NeedsKernel(*hlo) || ValueOf(hlo).producer >= 0 ||
           (IsAlwaysFused(*hlo) && !stored.contains(hlo))) {
         continue;
       }
-      Group group = Group::Gather({hlo}, {});
+      Group group = FirstGroupOf(hlo);
       const absl::StatusOr<ScheduleChoice>& plan = planner_.Plan(group);
       XLA_RETURN_IF_ERROR(ErrorAt(*hlo, plan.status()));
       kernels_.emplace_back();
@@ -193,7 +205,9 @@ class Fuser {
   Merge CopyIntoReaders(KernelId id) {
     const Kernel& producer = kernels_[id];
     const Value& value = ValueOf(producer.group.roots[0]);
-    if (value.readers.size() > kMaxCopies) return {};
+    if (value.readers.size() > kMaxCopies || producer.group.roots.size() > 1) {
+      return {};
+    }
     Merge all = {.seconds_saved = producer.seconds,
                  .readers = {},
                  .removed = value.pins.empty() ? id : -1};

@@ -57,6 +57,16 @@ absl::Status Reschedule(HloInstruction& fusion, const DeviceDescription& device,
   return absl::OkStatus();
 }
 
+std::vector<HloInstruction*> FusionsOf(const HloModule& module) {
+  std::vector<HloInstruction*> fusions;
+  for (const HloComputation* computation : module.computations()) {
+    for (HloInstruction* hlo : computation->instructions()) {
+      if (hlo->opcode() == HloOpcode::kFusion) fusions.push_back(hlo);
+    }
+  }
+  return fusions;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<HloModule>> RunPassesForTest(
@@ -66,11 +76,8 @@ absl::StatusOr<std::unique_ptr<HloModule>> RunPassesForTest(
   XLA_RETURN_IF_ERROR(OptimizeModule(*copy, device));
   if (schedule_seed) {
     std::mt19937 random(*schedule_seed);
-    for (const HloComputation* computation : copy->computations()) {
-      for (HloInstruction* hlo : computation->instructions()) {
-        if (hlo->opcode() != HloOpcode::kFusion) continue;
-        XLA_RETURN_IF_ERROR(Reschedule(*hlo, device, random));
-      }
+    for (HloInstruction* fusion : FusionsOf(*copy)) {
+      XLA_RETURN_IF_ERROR(Reschedule(*fusion, device, random));
     }
   }
   XLA_RETURN_IF_ERROR(ScheduleModule(*copy, device));
@@ -84,6 +91,27 @@ absl::StatusOr<Executable> CompileForTest(
   XLA_ASSIGN_OR_RETURN(const std::unique_ptr<HloModule> scheduled,
                        RunPassesForTest(module, *device, schedule_seed));
   return BuildExecutable(*scheduled, *device);
+}
+
+absl::StatusOr<Executable> CompileWithSchedulesOf(const HloModule& model,
+                                                  const HloModule& module,
+                                                  std::string_view target) {
+  XLA_ASSIGN_OR_RETURN(const DeviceDescription* device, FindDevice(target));
+  const std::unique_ptr<HloModule> chosen = model.Clone();
+  const std::unique_ptr<HloModule> forced = module.Clone();
+  XLA_RETURN_IF_ERROR(OptimizeModule(*chosen, *device));
+  XLA_RETURN_IF_ERROR(OptimizeModule(*forced, *device));
+  const std::vector<HloInstruction*> from = FusionsOf(*chosen);
+  const std::vector<HloInstruction*> to = FusionsOf(*forced);
+  if (from.size() != to.size()) {
+    return InvalidArgument("the model has ", from.size(),
+                           " kernels, and the module ", to.size());
+  }
+  for (size_t i = 0; i < from.size(); ++i) {
+    to[i]->set_backend_config(std::string(from[i]->backend_config()));
+  }
+  XLA_RETURN_IF_ERROR(ScheduleModule(*forced, *device));
+  return BuildExecutable(*forced, *device);
 }
 
 absl::StatusOr<SimulatedRun> Simulate(const Executable& executable,

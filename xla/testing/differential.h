@@ -29,6 +29,12 @@ absl::StatusOr<Executable> CompileForTest(
     const HloModule& module, std::string_view target,
     std::optional<uint32_t> schedule_seed = std::nullopt);
 
+// Each kernel gets the schedule of its counterpart in `model`, which is the
+// same program at another size.
+absl::StatusOr<Executable> CompileWithSchedulesOf(const HloModule& model,
+                                                  const HloModule& module,
+                                                  std::string_view target);
+
 struct SimulatedRun {
   std::vector<Literal> results;
   TegulaSimCounters counters;

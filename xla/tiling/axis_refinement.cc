@@ -40,6 +40,10 @@ class Renumbering {
             [&](const auto& axis) { return old_axes_[axis.variable]; }));
       }
     }
+    for (SymbolicExpr& axis : plan_.row_axes) {
+      axis = axis.Substitute(
+          [&](const auto& old) { return old_axes_[old.variable]; });
+    }
     plan_.sizes = sizes_;
   }
 
@@ -99,7 +103,8 @@ bool SeesAsOne(const Node& node, int outer, int inner, int64_t size) {
 bool ShouldMerge(const Graph& graph, int outer, int inner,
                  double largest_access) {
   const int64_t size = graph.axis_sizes[inner];
-  if (graph.parallel.contains(outer) != graph.parallel.contains(inner)) {
+  if (graph.parallel.contains(outer) != graph.parallel.contains(inner) ||
+      graph.ordered.contains(outer) || graph.ordered.contains(inner)) {
     return false;
   }
   return absl::c_all_of(graph.instructions, [&](const auto& node) {
@@ -175,8 +180,9 @@ bool SplitAxes(const Graph& graph, AxisPlan& plan) {
       const int axis = atom.variable;
       if (axis < 0 || axis >= kMaxAxes || cuts[axis] > 1 || room == 0) continue;
       const int64_t cut = division.divisor / coefficient;
-      if (!graph.whole.contains(axis) && division.divisor % coefficient == 0 &&
-          cut > 1 && cut < plan.sizes[axis] && plan.sizes[axis] % cut == 0) {
+      if (!(graph.whole | graph.ordered).contains(axis) &&
+          division.divisor % coefficient == 0 && cut > 1 &&
+          cut < plan.sizes[axis] && plan.sizes[axis] % cut == 0) {
         cuts[axis] = cut;
         --room;
       }
@@ -272,7 +278,8 @@ bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
   std::vector<AxisList> chains;
   AxisSet taken;
   auto merge = [&](AxisSet axes, const Node* by, int64_t multiple) {
-    if (axes.size() < 2 || axes.overlaps(taken | graph.whole) || by == nullptr)
+    if (axes.size() < 2 || axes.overlaps(taken | graph.whole | graph.ordered) ||
+        by == nullptr)
       return;
     const AxisList order = by->access.Order(axes);
     if (plan.sizes[order[0]] % multiple == 0) return;

@@ -162,7 +162,7 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
             static_cast<double>(tiled_.TileCount(tile->body->axes)) *
             (tile->window ? ShareOfTrips(*tile->window) : 1);
         instructions_ += 4 * runs * trips;
-        nest(AddRegion(*tile->body, runs * trips, 1));
+        nest(AddRegion(*tile->body, runs * trips, tile->unroll));
         break;
       }
       case Kind::kCarried:
@@ -197,6 +197,9 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
         nest({.registers = 2 * registers,
               .shared_bytes = AddReduce(*tile, 3 * runs)});
         break;
+      case Kind::kReindex:
+        nest({.shared_bytes = AddReindex(*tile, runs)});
+        break;
       case Kind::kSort:
         nest({.shared_bytes = AddSort(*tile, runs)});
         break;
@@ -216,7 +219,9 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
     }
   }
   load_rounds_ += rounds * runs / overlap;
-  const int own = std::min(loaded, kLoadAheadRegisters) + widest;
+  const int own =
+      widest + (overlap > 1 ? static_cast<int>(loaded * overlap)
+                            : std::min(loaded, kLoadAheadRegisters));
   return {held + std::max(own, inner.registers),
           ring_bytes + inner.shared_bytes};
 }
@@ -345,13 +350,27 @@ int64_t Estimator::AddReduce(const Tile& tile, double runs) {
                             warp_steps);
 }
 
+int64_t Estimator::AddReindex(const Tile& tile, double runs) {
+  if (!tile.renamed.empty()) return 0;
+  const TileLayout& row = tile.operands[0]->layout;
+  AddSharedTraffic(row, tile.type, 2 * runs);
+  AddSharedTraffic(tile.layout, tile.type, 2 * runs);
+  instructions_ += runs * tile.layout.register_count() *
+                   (2 + InstructionsForIndex(*tile.symbolic));
+  barriers_ += 2 * runs;
+  return int64_t{ByteWidth(tile.type)} << std::popcount(row.bits());
+}
+
 int64_t Estimator::AddSort(const Tile& tile, double runs) {
   const bool is_stable = tile.symbolic->hlo->is_stable();
   int64_t bytes = is_stable ? 4 : 0;
   for (const Tile* operand : tile.operands) bytes += ByteWidth(operand->type);
   bytes <<= std::popcount(tile.layout.bits());
-  const int levels = std::popcount(shape_.Bits(tile.symbolic->along));
-  const double steps = runs * levels * (levels + 1) / 2;
+  const int all = std::popcount(shape_.Bits(tile.symbolic->along));
+  const int levels = std::min(all, Log2Floor(tile.symbolic->number));
+  // The folds after the last level halve the row each time.
+  const double steps =
+      runs * (levels * (levels + 1) / 2.0 + (levels < all ? levels + 2 : 0));
   instructions_ += steps * tile.layout.register_count() *
                    (8 + 2 * static_cast<double>(tile.operands.size()) +
                     InstructionsForReducer(*tile.symbolic));

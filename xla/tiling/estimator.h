@@ -53,9 +53,10 @@ class Estimator {
   static double Sparseness(const Node& node);
   void AddSharedTraffic(const TileLayout& layout, PrimitiveType type,
                         double runs);
-  // These three return the shared memory that they need.
+  // These return the shared memory that they need.
   int64_t AddConversion(const Tile& tile, double runs);
   int64_t AddReduce(const Tile& tile, double runs);
+  int64_t AddReindex(const Tile& tile, double runs);
   int64_t AddSort(const Tile& tile, double runs);
   double MemoryBytes() const;
   double Seconds(const Cost& cost) const;

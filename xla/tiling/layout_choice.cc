@@ -52,6 +52,7 @@ LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
         node->kind == Kind::kContract &&
         shape_.Bits(node->axes & tiled.symbolic().sequential) != 0;
   }
+  std::optional<ReindexPlanner> planner;
   for (const auto& node : tiled.symbolic().instructions) {
     const Node*& source = wishes_[node->id].source;
     switch (node->kind) {
@@ -63,6 +64,13 @@ LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
         [[fallthrough]];
       case Kind::kLoad:
         source = node.get();
+        break;
+      case Kind::kReindex:
+        if (!planner) planner.emplace(tiled.symbolic(), shape_);
+        PlanReindex(*node, *planner);
+        break;
+      case Kind::kCarried:
+        PlanState(*node);
         break;
       default:
         source = CommonSource(*node);
@@ -119,6 +127,37 @@ void LayoutChoice::PlanReduction(const Node& reduction) {
                                 tiled_.schedule().vector);
 }
 
+void LayoutChoice::PlanReindex(const Node& reindex,
+                               const ReindexPlanner& planner) {
+  const Node& row = *reindex.operands[0];
+  const Node* source = wishes_[row.id].source;
+  const ReindexLayouts plan = planner.Plan(
+      reindex,
+      source ? LayoutOfSource(*source)
+             : Coalesced(row.largest_load, row.axes, tiled_.schedule().vector));
+  Wish& wish = wishes_[reindex.id];
+  wish.row = plan.row;
+  if (!plan.result) return;
+  wish.source = &reindex;
+  wish.layout = *plan.result;
+}
+
+// The state suits what is fetched or written on every step.
+void LayoutChoice::PlanState(const Node& carried) {
+  const SymbolicTiledHloComputation& graph = tiled_.symbolic();
+  const Node* largest = nullptr;
+  for (const auto& node : graph.instructions) {
+    if (node->is_access() &&
+        (!largest || graph.BytesOf(*node) > graph.BytesOf(*largest))) {
+      largest = node.get();
+    }
+  }
+  Wish& wish = wishes_[carried.id];
+  wish.source = &carried;
+  wish.layout = Coalesced(largest, carried.axes - carried.along,
+                          tiled_.schedule().vector);
+}
+
 std::optional<MatrixAxes> LayoutChoice::FindMatrixAxes(
     const Node& product) const {
   const MatrixInstruction* instruction =
@@ -128,7 +167,8 @@ std::optional<MatrixAxes> LayoutChoice::FindMatrixAxes(
   MatrixAxes axes = {.row = OnlyTiledAxis(shape_, lhs - rhs),
                      .column = OnlyTiledAxis(shape_, rhs - lhs),
                      .depth = OnlyTiledAxis(shape_, product.reduced)};
-  if (!instruction || shape_.Bits(lhs & rhs) != 0 ||
+  if (!instruction || !tiled_.symbolic().stepped.empty() ||
+      shape_.Bits(lhs & rhs) != 0 ||
       std::min({axes.row, axes.column, axes.depth}) < 0) {
     return std::nullopt;
   }

@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "xla/tiling/reindex_layout.h"
 #include "xla/tiling/tiled_hlo.h"
 
 namespace xla {
@@ -24,9 +25,14 @@ class LayoutChoice {
   const std::optional<MatrixAxes>& MatrixAxesOf(const Node& product) const {
     return wishes_[product.id].matrix_axes;
   }
-  // Of a kScan or a kSort, or of a reduction before its axes are reduced.
+  // Of a kScan, a kSort or a kCarried, or of a reduction before its axes are
+  // reduced.
   const TileLayout& OfReduction(const Node& reduction) const {
     return wishes_[reduction.id].layout;
+  }
+  // In which a kReindex takes its operand.
+  const TileLayout& OfRow(const Node& reindex) const {
+    return wishes_[reindex.id].row;
   }
   TileLayout OfStore(const Node& store) const;
   // In which a product's operand is computed on its way to shared memory.
@@ -45,11 +51,14 @@ class LayoutChoice {
   struct Wish {
     // The load or reduction whose layout the node would follow.
     const Node* source = nullptr;
-    TileLayout layout;  // Of a reduction.
+    TileLayout layout;  // Of a source that is no load.
+    TileLayout row;
     std::optional<MatrixAxes> matrix_axes;
   };
 
   void PlanReduction(const Node& reduction);
+  void PlanReindex(const Node& reindex, const ReindexPlanner& planner);
+  void PlanState(const Node& carried);
   std::optional<MatrixAxes> FindMatrixAxes(const Node& product) const;
   bool ShouldSwap(const Node& product, MatrixAxes axes) const;
   const Node* CommonSource(const Node& node) const;

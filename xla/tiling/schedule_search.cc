@@ -10,6 +10,7 @@
 #include "xla/base/math.h"
 #include "xla/base/status.h"
 #include "xla/tiling/product_schedules.h"
+#include "xla/tiling/row_schedules.h"
 #include "xla/tiling/tiled_hlo.h"
 
 namespace xla {
@@ -171,6 +172,8 @@ class Proposer {
 
 std::vector<Schedule> ProposeSchedules(const SymbolicTiledHloComputation& graph,
                                        const DeviceDescription& device) {
+  std::vector<Schedule> for_rows = ProposeRowSchedules(graph, device);
+  if (!for_rows.empty()) return for_rows;
   return Proposer(graph, device).Propose();
 }
 

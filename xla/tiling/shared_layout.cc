@@ -16,7 +16,6 @@ namespace {
 
 constexpr int kBankBytes = 4;
 constexpr int kRowBytes = 128;
-constexpr int64_t kConversionBufferBytes = 32 << 10;
 
 // ldmatrix reads up to four matrices of eight 16-byte rows. A lane gives the
 // address of one row and gets 4 bytes of each matrix.
@@ -189,6 +188,19 @@ SharedLayout ChooseSharedLayout(const TileShape& shape,
     }
   }
   return best;
+}
+
+SharedLayout RowsInOrder(const TileLayout& layout, TilePoint along) {
+  const TilePoint others = layout.bits() & ~along;
+  const TilePoint below = (layout.lanes[0] & others) != 0 ? others : 0;
+  SharedLayout order;
+  for (TilePoint bits : {below, along, others & ~below}) {
+    for (; bits != 0; bits &= bits - 1) {
+      order.offsets.push_back(uint64_t{1} << order.bits.size());
+      order.bits.push_back(bits & -bits);
+    }
+  }
+  return order;
 }
 
 Columns ConversionRounds(const TileLayout& from, const TileLayout& to,

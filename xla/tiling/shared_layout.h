@@ -59,6 +59,13 @@ SharedLayout ChooseSharedLayout(const TileShape& shape,
                                 const TileLayout& reader,
                                 const SharedLayoutWish& wish);
 
+// With no swizzle, so that a place on the axis with the bits `along` is a
+// multiple of one offset. Rows lie side by side if the lanes of `layout` run
+// across them, and else end to end.
+SharedLayout RowsInOrder(const TileLayout& layout, TilePoint along);
+
+inline constexpr int64_t kConversionBufferBytes = 32 << 10;
+
 // A large conversion goes through a small buffer in rounds, one for each value
 // of the bits returned, which are register bits of both layouts.
 Columns ConversionRounds(const TileLayout& from, const TileLayout& to,

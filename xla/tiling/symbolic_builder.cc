@@ -77,6 +77,17 @@ const Shape& SymbolicGraphBuilder::FirstArray(const HloInstruction& hlo) {
   return hlo.shape().is_tuple() ? hlo.shape().tuple_shapes(0) : hlo.shape();
 }
 
+absl::StatusOr<SymbolicExpr> SymbolicGraphBuilder::NewAxis(int64_t size) {
+  if (size == 0) return Unimplemented("a kernel over an empty array");
+  if (size == 1) return SymbolicExpr(0);
+  if (plan_.sizes.size() == kMaxAxes) {
+    return Unimplemented("a kernel with over ", kMaxAxes, " axes");
+  }
+  plan_.sizes.push_back(size);
+  return SymbolicExpr::Variable(static_cast<int>(plan_.sizes.size()) - 1,
+                                {0, size - 1});
+}
+
 absl::StatusOr<SymbolicIndex> SymbolicGraphBuilder::LoopOf(
     const HloInstruction* hlo, absl::Span<const int64_t> sizes,
     bool of_result) {
@@ -86,13 +97,7 @@ absl::StatusOr<SymbolicIndex> SymbolicGraphBuilder::LoopOf(
   }
   SymbolicIndex index;
   for (int64_t size : sizes) {
-    if (size == 0) return Unimplemented("a kernel over an empty array");
-    index.push_back(SymbolicExpr::Variable(static_cast<int>(plan_.sizes.size()),
-                                           {0, size - 1}));
-    if (size > 1) plan_.sizes.push_back(size);
-  }
-  if (plan_.sizes.size() > kMaxAxes) {
-    return Unimplemented("a kernel with over ", kMaxAxes, " axes");
+    XLA_ASSIGN_OR_RETURN(index.emplace_back(), NewAxis(size));
   }
   plan_.loops.emplace_back(owner, index);
   return index;
@@ -128,7 +133,8 @@ const Node* SymbolicGraphBuilder::Add(Node node) {
     node.axes |= AxesBehind(constraint, &node.clamps);
   }
   for (const Node* operand : node.operands) {
-    node.axes |= operand->axes;
+    node.axes |= node.kind == Kind::kReindex ? operand->axes - node.along
+                                             : operand->axes;
     node.depth = std::max(node.depth, operand->depth);
   }
   for (const Node* clamp : node.clamps) {
@@ -138,7 +144,9 @@ const Node* SymbolicGraphBuilder::Add(Node node) {
   plan_.live_together.push_back(node.axes | node.reduced);
   node.axes = node.axes - node.reduced;
   graph_.sequential |= node.reduced | node.along;
-  graph_.whole |= node.along;
+  const bool is_ordered =
+      node.kind == Kind::kScan || node.kind == Kind::kCarried;
+  (is_ordered ? graph_.ordered : graph_.whole) |= node.along;
   graph_.instructions.push_back(std::make_unique<Node>(std::move(node)));
   return *nodes_.insert(graph_.instructions.back().get()).first;
 }
@@ -169,7 +177,8 @@ Result SymbolicGraphBuilder::Visit(const HloInstruction& hlo, IndexingMap map) {
       return !AxesBehind(constraint).overlaps(used);
     });
   }
-  auto key = std::pair(&hlo, std::move(map));
+  VisitKey key = KeyOf(hlo, std::move(map));
+  const IndexingMap& read = std::get<IndexingMap>(key);
   if (const auto known = visited_.find(key); known != visited_.end()) {
     return known->second;
   }
@@ -180,11 +189,13 @@ Result SymbolicGraphBuilder::Visit(const HloInstruction& hlo, IndexingMap map) {
   if (++depth_ > kMaxDepth) {
     return Unimplemented("a kernel over ", kMaxDepth, " instructions deep");
   }
-  XLA_ASSIGN_OR_RETURN(const Node* node, Translate(hlo, key.second));
+  const std::optional<HeldRow> row = RowToHold(hlo, read);
+  XLA_ASSIGN_OR_RETURN(const Node* node, row ? TranslateHeld(hlo, read, *row)
+                                             : Translate(hlo, read));
   --depth_;
-  if (view_.roots.size() > 1 && key.second.valid.always() &&
+  if (view_.roots.size() > 1 && read.valid.always() &&
       absl::c_linear_search(view_.roots, &hlo)) {
-    root_visits_.emplace_back(&hlo, key.second.index);
+    root_visits_.emplace_back(&hlo, read.index);
   }
   visited_.emplace(std::move(key), node);
   return node;
@@ -235,7 +246,7 @@ absl::StatusOr<SymbolicIndex> SymbolicGraphBuilder::VisitStarts(
 Result SymbolicGraphBuilder::Translate(const HloInstruction& hlo,
                                        const IndexingMap& map) {
   const PrimitiveType type = FirstArray(hlo).element_type();
-  if (!view_.contains(&hlo)) {
+  if (!Contains(hlo)) {
     return Add({.kind = Kind::kLoad,
                 .hlo = &hlo,
                 .type = type,
@@ -287,7 +298,10 @@ Result SymbolicGraphBuilder::Translate(const HloInstruction& hlo,
     case HloOpcode::kDot:
     case HloOpcode::kReduce:
       return TranslateReduction(hlo, map, type);
+    case HloOpcode::kParameter:
+      return TranslateLoopParameter(hlo, map);
     case HloOpcode::kGetTupleElement: {
+      if (IsLoopResult(hlo)) return TranslateLoopResult(hlo, map);
       XLA_ASSIGN_OR_RETURN(const Node* tuple, Visit(*hlo.operand(0), map));
       if (!tuple->has_results()) break;
       return ResultOf(tuple, hlo.tuple_index());
@@ -363,12 +377,8 @@ Result SymbolicGraphBuilder::TranslateAlong(Kind kind,
                                             const IndexingMap& map,
                                             int64_t dimension) {
   const Shape& shape = FirstArray(hlo);
-  SymbolicIndex row = map.index;
-  const SymbolicExpr position = std::exchange(row[dimension], 0);
-  const AxisSet along = AxisSet::In(position);
-  if (along.size() != 1 ||
-      !IsEnumeration(position, shape.dimensions(dimension)) ||
-      along.overlaps(AxesBehind(row) | AxesBehind(map.valid.constraints()))) {
+  const AxisSet along = AxisSet::In(map.index[dimension]);
+  if (!RunsAlongRows(map, shape, dimension)) {
     return Unimplemented("no axis runs along the rows of ", hlo.name());
   }
   Node node = {.kind = kind,
@@ -490,6 +500,11 @@ absl::StatusOr<IndexingMap> SymbolicGraphBuilder::PlaceLaterRoot(
       return IndexingMap{index, {}};
     }
   }
+  if (IsLoopResult(root)) {
+    XLA_ASSIGN_OR_RETURN(const SymbolicIndex index, IndexOfLoopResult(root));
+    graph_.sequential |= AxesNamedIn(index) - root_axes_;
+    return IndexingMap{index, {}};
+  }
   if (shape.element_count() == count) {
     return IndexingMap{Delinearize(first, shape.dimensions()), {}};
   }
@@ -501,6 +516,7 @@ absl::StatusOr<IndexingMap> SymbolicGraphBuilder::PlaceLaterRoot(
 }
 
 void SymbolicGraphBuilder::Finish() {
+  FinishRows();
   graph_.axis_sizes = plan_.sizes;
   graph_.parallel = root_axes_ - graph_.sequential;
   for (const auto& node : graph_.instructions) {
@@ -521,7 +537,7 @@ void SymbolicGraphBuilder::Finish() {
     }
     if (node->kind == Kind::kLoad) {
       node->largest_load = node.get();
-    } else if (!node->is_reduction()) {
+    } else if (!node->is_reduction() && node->axes.contains(node->along)) {
       node->largest_load = graph_.LargestLoadUnder(*node);
     }
   }
@@ -529,7 +545,16 @@ void SymbolicGraphBuilder::Finish() {
 
 absl::StatusOr<SymbolicTiledHloComputation> BuildSymbolicGraph(
     const FusionView& view, AxisPlan& plan) {
-  return SymbolicGraphBuilder(view, plan).Build();
+  if (!plan.held_rows) plan.held_rows = FindHeldRows(view);
+  for (const AxisPlan before = plan;;) {
+    const size_t held = plan.held_rows->size();
+    auto graph = SymbolicGraphBuilder(view, plan).Build();
+    if (plan.held_rows->size() == held) return graph;
+    // A loop has turned out to mix its state.
+    HeldRows rows = *std::move(plan.held_rows);
+    plan = before;
+    plan.held_rows = std::move(rows);
+  }
 }
 
 }  // namespace xla

@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
+#include "xla/tiling/held_rows.h"
 #include "xla/tiling/symbolic_tiled_hlo.h"
 
 namespace xla {
@@ -28,6 +30,9 @@ struct AxisPlan {
   // The inner point of each reduction, the index of each later root that has
   // axes of its own, and under null the first root's index.
   std::vector<std::pair<Owner, SymbolicIndex>> loops;
+  // The values that are computed a row at a time, and the axes of those rows.
+  std::optional<HeldRows> held_rows;
+  SymbolicIndex row_axes;
   // From the last build: sets of axes that are in use side by side.
   std::vector<AxisSet> live_together;
 };
@@ -56,7 +61,28 @@ class SymbolicGraphBuilder {
     bool operator()(const Node* a, const Node* b) const;
   };
 
+  // Where a visit is: in the function of a `scan`, stepping along an axis.
+  struct Step {
+    const HloInstruction* loop = nullptr;
+    int axis = -1;
+  };
+  using VisitKey = std::tuple<const HloInstruction*, int, IndexingMap>;
+
+  // A kCarried, and its element of the state.
+  struct Carried {
+    int id;
+    SymbolicIndex index;
+  };
+
+  bool Contains(const HloInstruction& hlo) const {
+    return step_.loop || view_.contains(&hlo);
+  }
+  VisitKey KeyOf(const HloInstruction& hlo, IndexingMap map) const {
+    return {&hlo, step_.axis, std::move(map)};
+  }
+
   // symbolic_builder.cc
+  absl::StatusOr<SymbolicExpr> NewAxis(int64_t size);
   static const HloInstruction& UpdateOf(const HloInstruction& hlo);
   static const Shape& FirstArray(const HloInstruction& hlo);
   absl::StatusOr<SymbolicIndex> LoopOf(const HloInstruction* hlo,
@@ -107,15 +133,39 @@ class SymbolicGraphBuilder {
   // Works out what needs all of the axes to be known.
   void Finish();
 
+  // symbolic_rows.cc
+  // Whether one axis runs through `dimension`, and through nothing else.
+  bool RunsAlongRows(const IndexingMap& map, const Shape& shape,
+                     int64_t dimension);
+  std::optional<HeldRow> RowToHold(const HloInstruction& hlo,
+                                   const IndexingMap& map);
+  // An axis for held rows of this length, other than those `beside`.
+  absl::StatusOr<SymbolicExpr> RowAxis(int64_t length, AxisSet beside);
+  Result TranslateHeld(const HloInstruction& hlo, const IndexingMap& map,
+                       const HeldRow& held);
+  void FinishRows();
+
+  // symbolic_loops.cc
+  bool IsLoopResult(const HloInstruction& hlo) const;
+  Result VisitIn(Step step, const HloInstruction& hlo,
+                 const SymbolicIndex& index);
+  Result TranslateLoopResult(const HloInstruction& result,
+                             const IndexingMap& map);
+  Result TranslateLoopParameter(const HloInstruction& parameter,
+                                const IndexingMap& map);
+  // As a later root.
+  absl::StatusOr<SymbolicIndex> IndexOfLoopResult(const HloInstruction& result);
+
   const FusionView& view_;
   AxisPlan& plan_;
   SymbolicTiledHloComputation graph_;
   AxisSet root_axes_;
   int depth_ = 0;
   absl::flat_hash_set<const Node*, NodeHash, NodeEqual> nodes_;
-  absl::flat_hash_map<std::pair<const HloInstruction*, IndexingMap>,
-                      const Node*>
-      visited_;
+  absl::flat_hash_map<VisitKey, const Node*> visited_;
+  Step step_;
+  absl::flat_hash_map<const HloInstruction*, int> step_axes_;
+  std::vector<Carried> carried_;
   std::vector<std::pair<const HloInstruction*, SymbolicIndex>> root_visits_;
 };
 

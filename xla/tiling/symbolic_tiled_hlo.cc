@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "xla/base/status.h"
@@ -57,6 +58,14 @@ std::string Describe(const Node& node) {
       return absl::StrCat("result[", node.number, "]");
     case Node::Kind::kContract:
       return absl::StrCat("contract[", AxesToString(node.reduced), "]");
+    case Node::Kind::kReindex:
+      return absl::StrCat("reindex[", AxesToString(node.along), " = ", address,
+                          "]");
+    case Node::Kind::kCarried:
+      return absl::StrCat("carried[", AxesToString(node.along), "] next %",
+                          node.next->id, " from");
+    case Node::Kind::kFinal:
+      return "final";
     case Node::Kind::kStore:
       return absl::StrCat("store output", node.number, "[", address, "]");
   }
@@ -89,6 +98,12 @@ SymbolicTiledHloComputation::Analyze(const FusionView& view) {
   FindRunningMaxima(graph);
   FindMargins(graph);
   return graph;
+}
+
+bool SymbolicTiledHloComputation::has_reindexing() const {
+  return absl::c_any_of(instructions, [](const auto& node) {
+    return node->kind == Node::Kind::kReindex;
+  });
 }
 
 double SymbolicTiledHloComputation::PointCount(AxisSet axes) const {

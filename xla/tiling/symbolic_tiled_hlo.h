@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,18 @@
 
 namespace xla {
 
+// A place in a row that is made of the bits of some axes, with others flipped.
+struct BitMoves {
+  struct Move {
+    int axis;
+    int from;
+    int to;
+  };
+
+  std::vector<Move> moves;
+  int64_t flipped = 0;
+};
+
 struct SymbolicTiledHloInstruction {
   using List = absl::InlinedVector<const SymbolicTiledHloInstruction*, 2>;
 
@@ -38,10 +51,15 @@ struct SymbolicTiledHloInstruction {
     kSelect,       // The first operand if `condition`, else the second.
     kReduce,       // The inputs and then the initial values of `hlo`.
     kScan,         // The same, for a cumulative reduce-window.
-    kSort,         // The operands of `hlo`.
+    kSort,         // The operands of `hlo`. Only `number` places are read.
     kResult,       // Result `number` of one of those three.
     kContract,     // The sum of the products of two operands.
-    kStore,        // To `address` of output `number`, if `condition`.
+    kReindex,      // Its operand, at place `address` of the axis `along`.
+    // Element `address` of a recurrence's state: its operand on the first step,
+    // and then `next` of the step before. If `number`, the steps run backwards.
+    kCarried,
+    kFinal,  // What its operand, a kCarried, is after the last step.
+    kStore,  // To `address` of output `number`, if `condition`.
   };
 
   bool is_access() const { return kind == Kind::kLoad || kind == Kind::kStore; }
@@ -69,13 +87,16 @@ struct SymbolicTiledHloInstruction {
   int64_t number = 0;
   AxisSet reduced = {};  // What a kReduce or a kContract runs over.
 
-  AxisSet along = {};  // The one axis of a kScan or a kSort.
+  // The one axis of a kScan, a kSort, a kReindex or a kCarried.
+  AxisSet along = {};
+  const SymbolicTiledHloInstruction* next = nullptr;
 
   // The rest follows from the above.
   int id = 0;         // The place in the computation.
   AxisSet axes = {};  // What it depends on.
   List clamps = {};   // The loaded values in `address` and `condition`.
   Access access = {};
+  std::optional<BitMoves> bit_moves = {};  // Of a kReindex.
   // The largest load beneath it, short of any reduction.
   const SymbolicTiledHloInstruction* largest_load = nullptr;
   // The longest chain of reductions and contractions that ends in it.
@@ -94,6 +115,7 @@ struct SymbolicTiledHloComputation {
       const FusionView& view);
 
   int axis_count() const { return static_cast<int>(axis_sizes.size()); }
+  bool has_reindexing() const;
   double PointCount(AxisSet axes) const;
   // The bytes that a load or a store covers over the whole kernel.
   double BytesOf(const SymbolicTiledHloInstruction& access) const;
@@ -105,8 +127,12 @@ struct SymbolicTiledHloComputation {
   std::vector<int64_t> axis_sizes;
   // Some reduction, scan or sort runs over these, so one block covers them.
   AxisSet sequential;
-  // Those of them that a scan or a sort needs within one tile.
+  // Those of them that a sort or a held row needs within one tile.
   AxisSet whole;
+  // Those that a recurrence runs along, one point to a trip.
+  AxisSet stepped;
+  // The axes of scans and of loops' steps, which are never split or merged.
+  AxisSet ordered;
   // Blocks share out these.
   AxisSet parallel;
   // Operands come first.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "xla/tiling/reindex_layout.h"
 
 namespace xla {
 
@@ -22,10 +23,15 @@ TiledGraphBuilder::TiledGraphBuilder(TiledHloComputation& tiled)
   }
 }
 
-void TiledGraphBuilder::Build() {
+absl::Status TiledGraphBuilder::Build() {
   const Scope block = OpenScope(nullptr, {});
   std::vector<AxisSet> done;
-  for (const Node* first : graph_.stores) {
+  // The loop that writes a recurrence's steps leaves its final state too.
+  Node::List stores = graph_.stores;
+  absl::c_stable_partition(stores, [&](const Node* store) {
+    return store->axes.overlaps(graph_.stepped);
+  });
+  for (const Node* first : stores) {
     const AxisSet axes = first->axes & looped_;
     if (absl::c_linear_search(done, axes)) continue;
     done.push_back(axes);
@@ -34,8 +40,10 @@ void TiledGraphBuilder::Build() {
       if ((store->axes & looped_) != axes) continue;
       Compute(scope, *store, layouts_.OfStore(*store));
     }
-    if (!axes.empty()) Add(block, {.kind = Kind::kLoop, .body = scope.region});
+    if (!axes.empty())
+      CloseLoop(scope, {.kind = Kind::kLoop, .body = scope.region});
   }
+  return status_;
 }
 
 TiledGraphBuilder::Scope TiledGraphBuilder::OpenScope(const Scope* parent,
@@ -156,6 +164,9 @@ const Tile* TiledGraphBuilder::Compute(const Scope& scope, const Node& node,
     return ResultOf(scope, *node.operands[0], node.number);
   }
   if (node.kind == Node::Kind::kContract) return ResultOf(scope, node, 0);
+  if (node.kind == Node::Kind::kReindex) return Reindex(scope, node, layout);
+  if (node.kind == Node::Kind::kCarried) return Carry(scope, node);
+  if (node.kind == Node::Kind::kFinal) return FinalState(scope, node);
   if (const Tile* select = SelectWithShortcut(scope, node, layout)) {
     return select;
   }
@@ -167,6 +178,22 @@ const Tile* TiledGraphBuilder::Compute(const Scope& scope, const Node& node,
     }
   }
   return Apply(scope, node, layout, std::move(operands));
+}
+
+const Tile* TiledGraphBuilder::Reindex(const Scope& scope, const Node& reindex,
+                                       const TileLayout& layout) {
+  const Tile* row = Get(scope, *reindex.operands[0], layouts_.OfRow(reindex));
+  Tile::List operands = {row};
+  for (const Node* clamp : reindex.clamps) {
+    operands.push_back(Get(scope, *clamp, layout));
+  }
+  return Add(scope, {.kind = Kind::kReindex,
+                     .symbolic = &reindex,
+                     .type = reindex.type,
+                     .layout = layout,
+                     .operands = operands,
+                     .renamed = RenamedRegisters(graph_, reindex, shape_,
+                                                 row->layout, layout)});
 }
 
 const Tile* TiledGraphBuilder::Apply(const Scope& scope, const Node& node,

@@ -10,6 +10,8 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "xla/tiling/layout_choice.h"
 #include "xla/tiling/masks.h"
 #include "xla/tiling/tiled_hlo.h"
@@ -21,7 +23,7 @@ class TiledGraphBuilder {
   explicit TiledGraphBuilder(TiledHloComputation& tiled);
 
   // Fills in the regions and instructions.
-  void Build();
+  absl::Status Build();
 
  private:
   using Node = SymbolicTiledHloInstruction;
@@ -41,6 +43,15 @@ class TiledGraphBuilder {
   struct Built {
     const TiledRegion* region;
     const Tile* tile;
+  };
+
+  // A value of a scan or a recurrence that one trip leaves for the next.
+  struct State {
+    const Node* node;
+    Tile* carried;
+    const Tile* initial;
+    const Tile* next = nullptr;
+    bool is_reversed;
   };
 
   // tiled_builder.cc
@@ -74,12 +85,24 @@ class TiledGraphBuilder {
   const Tile* Apply(const Scope& scope, const Node& node,
                     const TileLayout& layout, Tile::List operands);
 
+  const Tile* Reindex(const Scope& scope, const Node& reindex,
+                      const TileLayout& layout);
+
+  // tiled_steps.cc
+  State& AddState(const Scope& loop, const Node& node, const Tile* initial,
+                  const TileLayout& layout);
+  const Tile* Carry(const Scope& loop, const Node& carried);
+  const Tile* FinalState(const Scope& scope, const Node& final);
+  void Scan(const Scope& scope, const Node& scan);
+  // Adds `loop` round `body`, with all the state that the body has asked for.
+  const Tile* CloseLoop(const Scope& body, Tile loop);
+
   // tiled_reductions.cc
   const Tile* FindResult(const Scope& scope, const Node& reduction,
                          int64_t number) const;
   const Tile* ResultOf(const Scope& scope, const Node& reduction,
                        int64_t number);
-  void ScanOrSort(const Scope& scope, const Node& node);
+  void Sort(const Scope& scope, const Node& sort);
   Node::List SiblingsOf(const Scope& scope, const Node& reduction) const;
   void ReduceAtOnce(const Scope& scope, const Node& reduction);
   void ReduceInLoop(const Scope& scope, const Node& first);
@@ -138,6 +161,8 @@ class TiledGraphBuilder {
   const LayoutChoice layouts_;
   AxisSet looped_;
   std::vector<absl::InlinedVector<Built, 2>> built_;
+  absl::flat_hash_map<const TiledRegion*, std::vector<State>> states_;
+  absl::Status status_;
 };
 
 }  // namespace xla

@@ -1,5 +1,6 @@
 #include "xla/tiling/tiled_hlo.h"
 
+#include <algorithm>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -43,6 +44,8 @@ std::string Describe(const TiledHloInstruction& tile) {
       return "scan";
     case Kind::kSort:
       return "sort";
+    case Kind::kReindex:
+      return tile.renamed.empty() ? "reindex" : "rename";
     case Kind::kLoop:
       return "loop";
     case Kind::kCarried:
@@ -81,6 +84,9 @@ void AppendRegion(const TiledHloComputation& tiled, const TiledRegion& region,
         absl::StrAppend(&text, ", ", tiled.TileCount(AxisSet::Of(axis)),
                         " trips over d", axis);
       }
+      if (tile->is_reversed) text += ", backwards";
+      if (tile->unroll > 1)
+        absl::StrAppend(&text, ", ", tile->unroll, " at once");
       if (tile->window) absl::StrAppend(&text, ", within t", tile->window->id);
     } else if (tile->kind != Kind::kWindow) {
       absl::StrAppend(&text, " : ", tile->type, " ",
@@ -119,20 +125,24 @@ absl::StatusOr<TiledHloComputation> TiledHloComputation::Bind(
   }
   TiledHloComputation tiled(symbolic, schedule, device);
   if (tiled.TileCount(symbolic.whole) > 1) {
-    return InvalidArgument("a scan or a sort needs its rows in one tile");
+    return InvalidArgument("a sort or a held row must be in one tile");
   }
   // HIP counts a grid's threads in 32 bits, which also keeps blocks under 2^31.
   if (tiled.blocks() >
       std::numeric_limits<uint32_t>::max() / tiled.threads().count()) {
     return InvalidArgument("the schedule needs too many blocks");
   }
-  TiledGraphBuilder(tiled).Build();
+  XLA_RETURN_IF_ERROR(TiledGraphBuilder(tiled).Build());
+  int64_t copies = 1;
+  for (const auto& tile : tiled.instructions_) {
+    copies = std::max<int64_t>(copies, tile->unroll);
+  }
   int64_t unrolled = 0;
   for (const auto& tile : tiled.instructions_) {
     if (tile->layout.registers.size() > kMaxRegisterBits) {
       return InvalidArgument("the schedule's tiles do not fit in registers");
     }
-    unrolled += tile->layout.register_count();
+    unrolled += tile->layout.register_count() * copies;
     if (unrolled > kMaxUnrolledValues) {
       return InvalidArgument("the schedule unrolls to too much code");
     }
@@ -142,6 +152,12 @@ absl::StatusOr<TiledHloComputation> TiledHloComputation::Bind(
     }
   }
   return tiled;
+}
+
+std::vector<int64_t> TiledHloComputation::TileSizes() const {
+  std::vector<int64_t> sizes = schedule_.tiles;
+  for (int axis : symbolic_->stepped) sizes[axis] = 1;
+  return sizes;
 }
 
 int64_t TiledHloComputation::TileCount(AxisSet axes) const {

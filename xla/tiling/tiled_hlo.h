@@ -47,8 +47,11 @@ struct TiledHloInstruction {
     kMultiply,  // The terms of a product that is not on the matrix unit.
     kCombine,   // The reducer of `symbolic`, element by element.
     kReduce,    // The reducer of `symbolic`, over the bits `reduced`.
-    kScan,      // The inputs and then the initial values of `symbolic`.
+    // The inputs and then the initial values of `symbolic`. If `number`, its
+    // rows' totals follow its results.
+    kScan,
     kSort,
+    kReindex,  // A row, and then the clamps of `symbolic`.
     kLoop,     // Runs `body`, carrying values that start as the operands.
     kCarried,  // Carried value `number` of the loop around it.
     kResult,   // Result `number` of an instruction that has several.
@@ -85,6 +88,13 @@ struct TiledHloInstruction {
   const TiledHloInstruction* window = nullptr;
   const TiledRegion* doubt = nullptr;
 
+  // Of a kLoop. It fetches for `unroll` trips at once.
+  bool is_reversed = false;
+  int unroll = 1;
+
+  // Of a kReindex that stays within threads: the row's register for each.
+  std::vector<int32_t> renamed = {};
+
   // Of a kDot.
   MatrixAxes matrix_axes = {};
   Columns depth_order = {};  // See OperandLayout.
@@ -120,6 +130,8 @@ class TiledHloComputation {
   const TiledRegion& body() const { return regions_.front(); }
   ThreadShape threads() const { return {device_->warp_size, schedule_.warps}; }
 
+  // The schedule's tiles, but 1 on the axis of a recurrence's steps.
+  std::vector<int64_t> TileSizes() const;
   // How many tiles it takes to cover `axes`.
   int64_t TileCount(AxisSet axes) const;
   int64_t blocks() const { return TileCount(symbolic_->parallel); }
@@ -136,7 +148,7 @@ class TiledHloComputation {
       : symbolic_(&symbolic),
         device_(&device),
         schedule_(schedule),
-        shape_(schedule.tiles) {}
+        shape_(TileSizes()) {}
 
   const SymbolicTiledHloComputation* symbolic_;
   const DeviceDescription* device_;

@@ -1,4 +1,4 @@
-// Reductions, scans and sorts in tiles, and the loops that reductions share.
+// Reductions and sorts in tiles, and the loops that reductions share.
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -25,8 +25,10 @@ const Tile* TiledGraphBuilder::FindResult(const Scope& scope,
 const Tile* TiledGraphBuilder::ResultOf(const Scope& scope,
                                         const Node& reduction, int64_t number) {
   if (!FindResult(scope, reduction, 0)) {
-    if (!reduction.is_reduction()) {
-      ScanOrSort(scope, reduction);
+    if (reduction.kind == Node::Kind::kScan) {
+      Scan(scope, reduction);
+    } else if (reduction.kind == Node::Kind::kSort) {
+      Sort(scope, reduction);
     } else if (reduction.reduced.overlaps(looped_)) {
       ReduceInLoop(scope, reduction);
     } else {
@@ -36,27 +38,18 @@ const Tile* TiledGraphBuilder::ResultOf(const Scope& scope,
   return FindResult(scope, reduction, number);
 }
 
-void TiledGraphBuilder::ScanOrSort(const Scope& scope, const Node& node) {
-  const TileLayout& layout = layouts_.OfReduction(node);
-  const bool is_sort = node.kind == Node::Kind::kSort;
+void TiledGraphBuilder::Sort(const Scope& scope, const Node& sort) {
+  const TileLayout& layout = layouts_.OfReduction(sort);
   Tile::List rows;
-  if (is_sort) {
-    for (const Node* operand : node.operands) {
-      rows.push_back(Get(scope, *operand, layout));
-    }
-  } else {
-    rows = Terms(scope, node);
+  for (const Node* operand : sort.operands) {
+    rows.push_back(Get(scope, *operand, layout));
   }
-  Tile::List operands = rows;
-  if (!is_sort) {
-    for (const Tile* init : Identities(scope, node)) operands.push_back(init);
-  }
-  const Tile* done = Add(scope, {.kind = is_sort ? Kind::kSort : Kind::kScan,
-                                 .symbolic = &node,
-                                 .type = node.type,
-                                 .layout = layout,
-                                 .operands = operands});
-  Finish(scope, node, Results(scope, done, rows, layout));
+  const Tile* sorted = Add(scope, {.kind = Kind::kSort,
+                                   .symbolic = &sort,
+                                   .type = sort.type,
+                                   .layout = layout,
+                                   .operands = rows});
+  Finish(scope, sort, Results(scope, sorted, rows, layout));
 }
 
 // Reductions of equal depth do not need each other, so those with the same loop
@@ -64,6 +57,8 @@ void TiledGraphBuilder::ScanOrSort(const Scope& scope, const Node& node) {
 // first, and the sums that follow it.
 Node::List TiledGraphBuilder::SiblingsOf(const Scope& scope,
                                          const Node& reduction) const {
+  // One may need another through a recurrence, which their depths do not show.
+  if (!graph_.stepped.empty() && !reduction.running) return {&reduction};
   auto key = [&](const Node& node) {
     return node.running ? std::tuple(node.running, 0, node.axes & looped_,
                                      node.reduced & looped_, false)
@@ -134,7 +129,7 @@ void TiledGraphBuilder::ReduceInLoop(const Scope& scope, const Node& first) {
     }
   }
   SkipIdleTrips(scope, siblings, carried, loop);
-  const Tile* results = Add(scope, std::move(loop));
+  const Tile* results = CloseLoop(body, std::move(loop));
   for (size_t i = 0; i < siblings.size(); ++i) {
     Tile::List last;
     for (const Tile* total : carried[i]) {

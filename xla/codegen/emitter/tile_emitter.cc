@@ -46,9 +46,9 @@ class TileEmitter {
     // Blocks that run together then write neighbouring memory.
     AxisList parallel = graph_.stores[0]->access.Order(graph_.parallel);
     absl::c_reverse(parallel);
-    kernel_ = b_.create<tile::KernelOp>(
-        name, graph_.axis_sizes, tiled_.schedule().tiles, ToArray(parallel),
-        tiled_.schedule().warps, inputs);
+    kernel_ = b_.create<tile::KernelOp>(name, graph_.axis_sizes,
+                                        tiled_.TileSizes(), ToArray(parallel),
+                                        tiled_.schedule().warps, inputs);
     const std::vector<mlir::Type> buffers(
         inputs + graph_.stores.size(),
         mlir::LLVM::LLVMPointerType::get(b_.getContext(), 1));
@@ -213,6 +213,11 @@ class TileEmitter {
         return EmitScan(tile);
       case Tile::Kind::kSort:
         return EmitSort(tile);
+      case Tile::Kind::kReindex:
+        return Values{b_.create<tile::ReindexOp>(
+            TypeOf(tile.layout, tile.type), ValueOf(tile.operands[0]),
+            *tile.symbolic->along.begin(), Address(*tile.symbolic).getValue(),
+            tile.renamed, Clamps(tile))};
       case Tile::Kind::kLoop:
         return EmitLoop(tile);
       case Tile::Kind::kCarried:
@@ -291,12 +296,15 @@ class TileEmitter {
       case Node::Kind::kSelect:
         return Values{Select(tile, Condition(node.condition, node.clamps, {}),
                              Clamps(tile))};
+      case Node::Kind::kCarried:
       case Node::Kind::kContract:
+      case Node::Kind::kFinal:
       case Node::Kind::kReduce:
+      case Node::Kind::kReindex:
       case Node::Kind::kResult:
       case Node::Kind::kScan:
       case Node::Kind::kSort:
-        return Internal("a reduction was left symbolic");
+        return Internal("a node that needs tiles of its own was left symbolic");
     }
   }
 
@@ -347,6 +355,11 @@ class TileEmitter {
       operands.back() = Broadcast(operands.back(), tile.layout);
       totals.push_back(operands.back().getType());
     }
+    if (tile.number != 0) {
+      for (Value carried : llvm::ArrayRef(operands).drop_front(totals.size())) {
+        totals.push_back(carried.getType());
+      }
+    }
     auto scan =
         b_.create<tile::ScanOp>(totals, operands, *tile.symbolic->along.begin(),
                                 AsCumulation(*tile.symbolic->hlo)->is_reversed);
@@ -362,6 +375,7 @@ class TileEmitter {
     }
     auto sort = b_.create<tile::SortOp>(mlir::ValueRange(operands).getTypes(),
                                         operands, *tile.symbolic->along.begin(),
+                                        tile.symbolic->number,
                                         tile.symbolic->hlo->is_stable());
     XLA_RETURN_IF_ERROR(EmitCombiner(tile, sort.getComparator(), scalars));
     return Values(sort.getSorted());
@@ -384,7 +398,8 @@ class TileEmitter {
     const auto types = llvm::to_vector(mlir::ValueRange(initial).getTypes());
     auto loop = b_.create<tile::LoopOp>(
         types, ToArray(body.axes.ToList()), tiled_.schedule().stages, initial,
-        tile.window ? values_.at(tile.window) : Values(), nullptr);
+        tile.window ? values_.at(tile.window) : Values(), nullptr,
+        tile.is_reversed, tile.unroll);
     XLA_RETURN_IF_ERROR(EmitInto(loop.getBody(), body, types));
     if (tile.doubt) {
       loop.setDoubtAxes(ToArray(tile.doubt->axes.ToList()));

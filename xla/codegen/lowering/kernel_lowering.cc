@@ -108,6 +108,7 @@ void KernelLowering::Lower(mlir::Operation& operation) {
       .Case([&](tile::LoadOp op) { LowerLoad(op); })
       .Case([&](tile::StoreOp op) { LowerStore(op); })
       .Case([&](tile::ReduceOp op) { LowerReduce(op); })
+      .Case([&](tile::ReindexOp op) { LowerReindex(op); })
       .Case([&](tile::ScanOp op) { LowerScan(op); })
       .Case([&](tile::SortOp op) { LowerSort(op); })
       .Case([&](tile::DotOp op) { LowerDot(op); })
@@ -243,7 +244,9 @@ void KernelLowering::SelectTile(llvm::ArrayRef<int32_t> axes,
   for (int axis : axes) counts.push_back(TileCount(axis));
   const SymbolicIndex tiles = Delinearize(number, counts);
   for (size_t i = 0; i < axes.size(); ++i) {
-    origins_[axes[i]] = tiles[i] * shape_.size(axes[i]);
+    const SymbolicExpr tile =
+        axes[i] == reversed_axis_ ? counts[i] - 1 - tiles[i] : tiles[i];
+    origins_[axes[i]] = tile * shape_.size(axes[i]);
   }
 }
 

@@ -123,7 +123,17 @@ class KernelLowering {
   // sort.cc
   void LowerSort(tile::SortOp op);
   void CompareAndSwap(tile::SortOp op, llvm::ArrayRef<SharedTile> arrays,
-                      mlir::Value first, mlir::Value second);
+                      mlir::Value first, mlir::Value second,
+                      mlir::Value is_turned);
+
+  // reindex.cc
+  void LowerReindex(tile::ReindexOp op);
+
+  // steps.cc
+  void LowerUnrolledLoop(tile::LoopOp op);
+  // Runs `count` trips from `first` without a branch, and gives the new state.
+  Values RunUnrolled(tile::LoopOp op, const SymbolicExpr& first, int64_t count,
+                     Values state);
 
   // dot.cc
   void LowerDot(tile::DotOp op);
@@ -174,7 +184,8 @@ class KernelLowering {
   IndexBuilder index_;
 
   SymbolicExpr thread_;
-  SymbolicIndex origins_;  // Where the present tile starts on each axis.
+  SymbolicIndex origins_;   // Where the present tile starts on each axis.
+  int reversed_axis_ = -1;  // Its tiles are numbered from the end.
   llvm::DenseMap<mlir::Value, Values> registers_;
   llvm::DenseMap<mlir::Value, SharedTile> staged_;
   // The thread's part of each shared address, computed at the kernel's start.

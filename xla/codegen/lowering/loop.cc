@@ -1,6 +1,7 @@
 // Loops over tiles.
 #include <cstdint>
 
+#include "llvm/Support/SaveAndRestore.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "xla/codegen/lowering/kernel_lowering.h"
 #include "xla/codegen/lowering/pipeline.h"
@@ -56,6 +57,9 @@ Values KernelLowering::RunTrips(tile::LoopOp op, const SymbolicExpr& first,
 }
 
 void KernelLowering::LowerLoop(tile::LoopOp op) {
+  const llvm::SaveAndRestore reversal(
+      reversed_axis_, op.getIsReversed() ? op.getAxes()[0] : -1);
+  if (op.getUnroll() > 1) return LowerUnrolledLoop(op);
   const int64_t trips = TileCount(op.getAxes());
   if (op.getWindow().empty()) {
     return DefineAll(op.getTotals(), RunTrips(op, 0, trips));

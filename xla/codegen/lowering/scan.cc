@@ -14,7 +14,7 @@ using mlir::Value;
 void KernelLowering::LowerScan(tile::ScanOp op) {
   using Tiles = std::vector<Values>;  // The registers of each operand.
   const int axis = static_cast<int>(op.getAxis());
-  const size_t count = op.getNumResults();
+  const size_t count = op.getValues().size() / 2;
   const bool is_reversed = op.getIsReversed();
 
   // `before` is what the scan meets first.
@@ -57,6 +57,12 @@ void KernelLowering::LowerScan(tile::ScanOp op) {
   for (Value initial : op.getValues().drop_front(count)) {
     before.push_back(
         Rename(RegistersOf(initial), tile::LayoutOf(initial), layouts.back()));
+  }
+  if (op.getNumResults() > count) {
+    for (auto [result, registers] :
+         llvm::zip(op.getTotals().drop_front(count), combine(before, totals))) {
+      Define(result, Rename(registers, layouts.back(), tile::LayoutOf(result)));
+    }
   }
   for (int i = shape_.BitCount(axis) - 1; i >= 0; --i) {
     const TilePoint bit = shape_.Bit(axis, i);

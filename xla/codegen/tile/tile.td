@@ -144,6 +144,21 @@ def Tile_ConvertLayoutOp : Tile_Op<"convert_layout"> {
   let assemblyFormat = "$value attr-dict `:` type($value) `->` type($result)";
 }
 
+def Tile_ReindexOp : Tile_Op<"reindex"> {
+  let summary = "reads a tile at another `place` along an axis";
+  let description = [{
+    If each thread holds what it reads, `registers` says which of the operand's
+    each register of the result is. Otherwise it is empty.
+  }];
+  let arguments = (ins Tile:$value, I32Attr:$axis, AffineMapAttr:$place,
+                       DenseI32ArrayAttr:$registers, Variadic<Tile>:$symbols);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $value (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:` type($value)
+    `->` type($result)
+  }];
+}
+
 def Tile_ReduceOp : Tile_Op<"reduce"> {
   let summary = "combines the points that the results' layout lacks";
   let arguments = (ins Variadic<Tile>:$values);
@@ -159,6 +174,7 @@ def Tile_ScanOp : Tile_Op<"scan"> {
   let description = [{
     The operands are the inputs, and then an initial value for each.
     The combiner must be associative. It always gets the points in their order.
+    The totals of whole rows may follow the running ones as further results.
   }];
   let arguments = (ins Variadic<Tile>:$values, I32Attr:$axis,
                        UnitAttr:$is_reversed);
@@ -173,10 +189,10 @@ def Tile_SortOp : Tile_Op<"sort"> {
   let summary = "sorts along an axis, leaving what is past its end in place";
   let description = [{
     The comparator takes two elements of each operand in turn, and says whether
-    the first goes before the second.
+    the first goes before the second. Only the first `kept` places are defined.
   }];
   let arguments = (ins Variadic<Tile>:$values, I32Attr:$axis,
-                       UnitAttr:$is_stable);
+                       I64Attr:$kept, UnitAttr:$is_stable);
   let results = (outs Variadic<Tile>:$sorted);
   let regions = (region SizedRegion<1>:$comparator);
   let assemblyFormat = [{
@@ -231,7 +247,9 @@ def Tile_WindowOp : Tile_Op<"window"> {
 def Tile_LoopOp : Tile_Op<"loop", [AttrSizedOperandSegments]> {
   let summary = "runs its body for each tile of `axes`, the last the fastest";
   let description = [{
-    A stage in its body may run `stages - 1` trips ahead of the rest.
+    A stage in its body may run `stages - 1` trips ahead of the rest. A loop
+    with neither stages nor a window may issue the loads of `unroll` trips at
+    once. A loop over one axis may be reversed.
 
     With a window, a first trip and an end, it runs only those trips. The doubt
     then gets the totals, at each tile of `doubt_axes`. If it yields a true
@@ -239,7 +257,9 @@ def Tile_LoopOp : Tile_Op<"loop", [AttrSizedOperandSegments]> {
   }];
   let arguments = (ins DenseI32ArrayAttr:$axes, I32Attr:$stages,
                        Variadic<Tile>:$initial, Variadic<I32>:$window,
-                       OptionalAttr<DenseI32ArrayAttr>:$doubt_axes);
+                       OptionalAttr<DenseI32ArrayAttr>:$doubt_axes,
+                       UnitAttr:$is_reversed,
+                       DefaultValuedAttr<I32Attr, "1">:$unroll);
   let results = (outs Variadic<Tile>:$totals);
   let regions = (region SizedRegion<1>:$body, MaxSizedRegion<1>:$doubt);
   let assemblyFormat = [{

@@ -107,7 +107,9 @@ LogicalResult VerifyAlong(Operation* op, size_t axis, mlir::ValueRange values) {
   return Require(
       op,
       axis < AxisCount(op) && !values.empty() &&
-          llvm::equal(values.getTypes(), op->getResultTypes()) &&
+          llvm::equal(values.getTypes(), mlir::ValueRange(op->getResults())
+                                             .take_front(values.size())
+                                             .getTypes()) &&
           llvm::all_equal(llvm::map_range(values, LayoutOf)),
       "needs an axis that exists, and keeps its types and one layout");
 }
@@ -166,6 +168,18 @@ LogicalResult ConvertLayoutOp::verify() {
       "must keep the tile and its type");
 }
 
+LogicalResult ReindexOp::verify() {
+  const int held = LayoutOf(getValue()).register_count();
+  const llvm::ArrayRef<int32_t> renamed = getRegisters();
+  if (getAxis() >= AxisCount(*this) || !SameElements(getValue(), getResult()) ||
+      llvm::any_of(renamed, [&](int i) { return i < 0 || i >= held; }) ||
+      (!renamed.empty() &&
+       std::ssize(renamed) != LayoutOf(getResult()).register_count())) {
+    return emitOpError("needs an axis and registers that exist, and one type");
+  }
+  return VerifyAffine(*this, getPlace(), getSymbols(), getResult());
+}
+
 LogicalResult ReduceOp::verify() {
   if (getValues().empty() || getValues().size() != getTotals().size()) {
     return emitOpError("needs a result for each operand");
@@ -181,8 +195,11 @@ LogicalResult ReduceOp::verify() {
 }
 
 LogicalResult ScanOp::verify() {
-  const mlir::ValueRange inputs = getValues().take_front(getNumResults());
+  const mlir::ValueRange inputs =
+      getValues().take_front(getValues().size() / 2);
   if (getValues().size() != 2 * inputs.size() ||
+      (getNumResults() != inputs.size() &&
+       getNumResults() != 2 * inputs.size()) ||
       failed(VerifyAlong(*this, getAxis(), inputs))) {
     return emitOpError("needs an input and an initial value for each result");
   }
@@ -191,6 +208,10 @@ LogicalResult ScanOp::verify() {
 
 LogicalResult SortOp::verify() {
   if (failed(VerifyAlong(*this, getAxis(), getValues()))) return failure();
+  if (getNumResults() != getValues().size() ||
+      !llvm::isPowerOf2_64(getKept())) {
+    return emitOpError("keeps a power of two of the places of each operand");
+  }
   const mlir::TypeRange verdict = Yielded(getComparator());
   return Require(*this,
                  getComparator().getNumArguments() == 2 * getValues().size() &&
@@ -228,6 +249,10 @@ LogicalResult WindowOp::verify() {
 LogicalResult LoopOp::verify() {
   if (!AreAxes(getAxes(), AxisCount(*this)) || getStages() < 2) {
     return emitOpError("needs axes that exist, and at least two stages");
+  }
+  if ((getIsReversed() || getUnroll() != 1) &&
+      (getAxes().size() != 1 || !getWindow().empty() || getUnroll() == 0)) {
+    return emitOpError("needs one axis and no window to reverse or unroll");
   }
   const mlir::TypeRange carried = getInitial().getTypes();
   if (!getWindow().empty() && getWindow().size() != 2) {

@@ -1,0 +1,78 @@
+// Unrolled loops. Each step of a recurrence waits for the last, but its loads
+// need not: those of several steps are issued together, and wait only once.
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "xla/codegen/lowering/kernel_lowering.h"
+
+namespace xla {
+namespace {
+
+bool IsIndependentLoad(mlir::Operation& op) {
+  auto load = llvm::dyn_cast<tile::LoadOp>(op);
+  return load && llvm::none_of(load.getSymbols(), [&](mlir::Value symbol) {
+           return symbol.getParentBlock() == op.getBlock();
+         });
+}
+
+}  // namespace
+
+Values KernelLowering::RunUnrolled(tile::LoopOp op, const SymbolicExpr& first,
+                                   int64_t count, Values state) {
+  mlir::Block& body = op.getBody().front();
+  std::vector<Values> fetched;
+  for (int64_t trip = 0; trip < count; ++trip) {
+    SelectTile(op.getAxes(), first + trip);
+    for (mlir::Operation& load :
+         llvm::make_filter_range(body, IsIndependentLoad)) {
+      Lower(load);
+      fetched.push_back(RegistersOf(load.getResult(0)));
+    }
+  }
+  if (!fetched.empty()) target_.PinLoads(b_);
+  auto next = fetched.begin();
+  for (int64_t trip = 0; trip < count; ++trip) {
+    SelectTile(op.getAxes(), first + trip);
+    DefineAll(body.getArguments(), state);
+    for (mlir::Operation& inner : body.without_terminator()) {
+      if (IsIndependentLoad(inner)) {
+        Define(inner.getResult(0), std::move(*next++));
+      } else {
+        Lower(inner);
+      }
+    }
+    state = Flatten(body.back().getOperands());
+  }
+  return state;
+}
+
+void KernelLowering::LowerUnrolledLoop(tile::LoopOp op) {
+  const int64_t trips = TileCount(op.getAxes());
+  const int64_t unroll = op.getUnroll();
+  const int64_t rounds = trips / unroll;
+  const SymbolicIndex old_origins = origins_;
+  Values state = Flatten(op.getInitial());
+  if (rounds > 0) {
+    const Values bounds = {IntConstant(b_, 0), IntConstant(b_, rounds),
+                           IntConstant(b_, 1)};
+    auto loop =
+        b_.create<mlir::scf::ForOp>(bounds[0], bounds[1], bounds[2], state);
+    const mlir::OpBuilder::InsertionGuard guard(b_);
+    const IndexBuilder::Scope scope(index_);
+    b_.setInsertionPointToStart(loop.getBody());
+    // The round before may have ended with a read.
+    may_be_reading_shared_ = true;
+    const Values next = RunUnrolled(
+        op, index_.Variable(loop.getInductionVar(), {0, rounds - 1}) * unroll,
+        unroll, Values(loop.getRegionIterArgs()));
+    if (!next.empty()) b_.create<mlir::scf::YieldOp>(next);
+    state = loop.getResults();
+  }
+  DefineAll(op.getTotals(),
+            RunUnrolled(op, rounds * unroll, trips % unroll, std::move(state)));
+  origins_ = old_origins;
+}
+
+}  // namespace xla
