@@ -3,12 +3,16 @@ load("//tools/build:defs.bzl", "xla_py_test")
 
 xla_py_test(
     name = "bundle_test",
+    size = "medium",
     src = "bundle_test.py",
     data = [
         "judge.py",
         "pack.py",
         "run.py",
+        "signature.py",
+        "table.py",
         "time_jax.py",
+        "workloads.py",
         "//xla/simulator:libraries",
         "//xla/tools:xla_compile",
         "//xla/tools:xla_run",

@@ -17,6 +17,8 @@ from pathlib import Path
 import judge
 import pack
 import run
+import table
+import workloads
 
 TARGETS = os.environ["TARGETS"]
 DOUBLE = """HloModule double
@@ -42,6 +44,14 @@ step {
 ENTRY main {
   x = f32[] parameter(0)
   ROOT y = f32[] while(x), condition=yes, body=step
+}
+"""
+# Large and compute-bound, and yet quick to simulate, as it is not on the matrix unit.
+PRODUCT = """HloModule product, entry_computation_layout={(f32[512,320])->f32[512,512]}
+ENTRY main {
+  a = f32[512,320] parameter(0)
+  ROOT c = f32[512,512] dot(a, a), lhs_contracting_dims={1}, rhs_contracting_dims={1},
+    operand_precision={highest,highest}
 }
 """
 
@@ -84,7 +94,13 @@ class RehearsalTest(unittest.TestCase):
         (corpus / "kernels").mkdir()
         (corpus / "kernels/double.hlo").write_text(DOUBLE)
         (corpus / "kernels/forever.hlo").write_text(FOREVER)
-        cls.packed = cls.pack(f"--target={TARGETS}", "--with_simulator")
+        (corpus / "kernels/product.hlo").write_text(PRODUCT)
+        cls.packed = cls.pack(
+            f"--target={TARGETS}",
+            "--only=^(bad|good|kernels)/",
+            "--with_simulator",
+            "--with_compiler",
+        )
         assert cls.packed.returncode == 0, cls.packed.stderr
         cls.bundle = Path(
             shutil.move(cls.root / "out/gpu_check", cls.root / "moved here")
@@ -103,7 +119,7 @@ class RehearsalTest(unittest.TestCase):
         return python(self.bundle / "run.py", "--simulate", *flags)
 
     def test_passes_and_lists_what_is_unsupported(self):
-        self.assertIn("1 of 5 modules are unsupported", self.packed.stdout)
+        self.assertIn("1 of 6 modules are unsupported", self.packed.stdout)
         done = self.rehearse("--only=good|double")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         self.assertRegex(done.stdout, r"unsupported good/custom: .*custom")
@@ -119,12 +135,39 @@ class RehearsalTest(unittest.TestCase):
             "FAILED bad/wrong: output 0: 1 of 4 differ; element 2 is 6.0", done.stdout
         )
 
+    @unittest.skipUnless("sm_" in TARGETS, "this build has no CUDA back end")
+    def test_compares_a_product_with_the_library(self):
+        done = self.rehearse("--only=product")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertRegex(done.stdout, r"\nkernels/product +simulated .* cuBLASLt\n")
+
+    def test_tunes(self):
+        choices = self.root / "choices.tuning"
+        done = self.rehearse("--only=kernels/double", f"--autotune={choices}")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertRegex(done.stdout, r"\nkernels/double .* other schedules\n")
+        self.assertIn("schedule: {", choices.read_text())
+        self.assertNotIn("microseconds", choices.read_text())
+
+    @unittest.skipUnless("sm_" in TARGETS, "this build has no CUDA back end")
+    def test_each_workload_has_a_rival(self):
+        done = self.pack("--only=^(products|attention)/", f"--out={self.root}/own")
+        self.assertIn(f"0 of {len(workloads.WORKLOADS)} modules are", done.stdout)
+        with zipfile.ZipFile(self.root / "own/gpu_check/data.zip") as data:
+            manifest = json.loads(data.read("manifest.json"))
+        for name, cudnn_mask in manifest["kernels"].items():
+            if "f8" in name:
+                continue
+            self.assertTrue(
+                cudnn_mask or name in manifest["with_library"]["sm_90a"], name
+            )
+
     def test_keeps_to_its_budget(self):
         done = self.rehearse("--only=forever", "--budget=5")
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stdout, r"kernels/forever +out of time")
 
-    def test_carries_its_libraries_and_no_compiler(self):
+    def test_carries_its_libraries_and_links_no_compiler(self):
         environment = {**os.environ, "LD_LIBRARY_PATH": str(self.bundle / "lib")}
         program = self.bundle / "bin/xla_run"
         listing = subprocess.check_output(["ldd", program], env=environment, text=True)
@@ -160,12 +203,61 @@ class RehearsalTest(unittest.TestCase):
 
 class TableTest(unittest.TestCase):
     def test_puts_timings_side_by_side(self):
-        outcome = run.Outcome(run.PASSED, "median_us=30.00 min_us=29.00 max_us=32.00")
-        row = run.kernel_row("k", outcome, 20)
-        self.assertEqual(row, ["k", "timed, 29.0 to 32.0", "30.0", "20.0", "1.50"])
+        text = "median_us=30.00 min_us=29.00 max_us=32.00"
+        kernels = {name: table.Outcome(table.PASSED, text) for name in "ab"}
+        findings = [
+            {"name": "a", "rival": "JAX", "us": 20},
+            {"name": "a", "rival": "cuDNN", "us": 60},
+            {"name": "a", "rival": "JAX", "fault": None},
+            {"name": "b", "rival": "JAX", "fault": "it differs"},
+        ]
+        run.add_findings("\n".join(map(json.dumps, findings)).encode(), kernels)
+        rows = [table.kernel_row(*item) for item in kernels.items()]
+        self.assertEqual(
+            [re.split("  +", line) for line in table.format_table(rows).splitlines()],
+            [
+                [
+                    "check",
+                    "result",
+                    "agrees with",
+                    "Tegula us",
+                    "cuDNN us (ratio)",
+                    "JAX us (ratio)",
+                ],
+                [
+                    "a",
+                    "timed, 29.0 to 32.0",
+                    "JAX",
+                    "30.0",
+                    "60.0 (0.50)",
+                    "20.0 (1.50)",
+                ],
+                ["b", "FAILED"],
+            ],
+        )
 
 
 class JudgeTest(unittest.TestCase):
+    def test_samples_large_results(self):
+        count = 3 * judge.SAMPLES
+        folder = Path(tempfile.mkdtemp())
+
+        def fault(kind, changed, inside):
+            descr, code = {"f32": ("<f4", "f"), "s32": ("<i4", "i")}[kind]
+            for name, wrong in {"a": changed, "b": 0}.items():
+                values = [1] * (count - wrong) + [2] * wrong
+                raw = npy(descr, (count,), struct.pack(f"<{count}{code}", *values))
+                with zipfile.ZipFile(folder / name, "w") as archive:
+                    archive.writestr("arr_0.npy", raw)
+            module = f"entry_computation_layout={{()->{kind}[{count}]}}\n{inside}[]"
+            return judge.judge_samples(module, folder / "a", folder / "b")
+
+        self.assertIsNone(fault("f32", 0, "f32"))
+        self.assertIn("steps of 3: ", fault("f32", 3, "f32"))
+        self.assertIsNone(fault("s32", 3, "f32"))
+        self.assertIn("1000 of 100000 differ", fault("s32", 3000, "f32"))
+        self.assertIn("1 of 100000 differ", fault("s32", 3, "s8"))
+
     def test_reads_raw_types_and_fortran_order(self):
         raw = npy("|V2", (2, 2), struct.pack("<4H", 0x3F80, 0xC000, 0x7F80, 1), True)
         self.assertEqual(

@@ -17,6 +17,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import signature
+
+# Of each result of a full-size kernel, about this many elements are compared.
+SAMPLES = 100_000
+READ_ERRORS = (OSError, KeyError, ValueError, struct.error, zipfile.BadZipFile)
+
 STRUCT_CODES = {
     "float16": "e",
     "float32": "f",
@@ -71,15 +77,19 @@ def decode_code(dtype: str, code: int) -> float:
     return -size if sign else size
 
 
-def read_npy(raw: bytes, dtype: str) -> Array:
+def read_npy(raw: bytes, dtype: str, step: int = 1) -> Array:
+    """With a step, the values are only every so many of those that are stored."""
     start = 10 if raw[6] == 1 else 12
     end = start + int.from_bytes(raw[8:start], "little")
     header = ast.literal_eval(raw[start:end].decode())
     shape: tuple[int, ...] = header["shape"]
     order = ">" if header["descr"].startswith(">") else "<"
-    count = math.prod(shape) * (2 if dtype.startswith("complex") else 1)
+    parts = 2 if dtype.startswith("complex") else 1
     code = STRUCT_CODES.get(dtype, "H" if dtype == "bfloat16" else "B")
-    numbers = struct.unpack(f"{order}{count}{code}", raw[end:])
+    size = parts * struct.calcsize(code)
+    kept = range(end, end + size * math.prod(shape), size * step)
+    data = raw[end:] if step == 1 else b"".join(raw[i : i + size] for i in kept)
+    numbers = struct.unpack(f"{order}{parts * len(kept)}{code}", data)
     values: Sequence[complex] = numbers
     if dtype.startswith("complex"):
         values = list(map(complex, numbers[::2], numbers[1::2]))
@@ -94,14 +104,14 @@ def read_npy(raw: bytes, dtype: str) -> Array:
     return Array(shape, values)
 
 
-def read_npz(path: Path, dtypes: list[str]) -> list[Array]:
+def read_npz(path: Path, dtypes: list[str], steps: Sequence[int] = ()) -> list[Array]:
     with zipfile.ZipFile(path) as archive:
         if len(archive.namelist()) != len(dtypes):
             raise ValueError(
                 f"{len(archive.namelist())} arrays, expected {len(dtypes)}"
             )
         return [
-            read_npy(archive.read(f"arr_{i}.npy"), dtype)
+            read_npy(archive.read(f"arr_{i}.npy"), dtype, steps[i] if steps else 1)
             for i, dtype in enumerate(dtypes)
         ]
 
@@ -157,7 +167,7 @@ def judge(case: Path, outputs: Path) -> str | None:
     try:
         actual = read_npz(outputs, spec["dtypes"])
         expected = read_npz(case / "expected.npz", spec["dtypes"])
-    except (OSError, KeyError, ValueError, struct.error, zipfile.BadZipFile) as error:
+    except READ_ERRORS as error:
         return f"cannot read the arrays: {error}"
     for i, dtype in enumerate(spec["dtypes"]):
         if actual[i].shape != expected[i].shape:
@@ -169,4 +179,28 @@ def judge(case: Path, outputs: Path) -> str | None:
             actual[i].values, expected[i].values, rule, spec["tolerance"]
         ):
             return f"output {i}: {fault}"
+    return None
+
+
+def judge_samples(module: str, outputs: Path, reference: Path) -> str | None:
+    """Says how two large sets of a module's results differ, or returns None."""
+    results = signature.entry_layout(module)[1]
+    dtypes = [dtype for dtype, _ in results]
+    # An odd step visits every column of a row whose length is a power of two.
+    steps = [math.prod(sizes) // SAMPLES | 1 for _, sizes in results]
+    try:
+        pairs = zip(*(read_npz(path, dtypes, steps) for path in (outputs, reference)))
+    except READ_ERRORS as error:
+        return f"cannot read the arrays: {error}"
+    tolerance = signature.tolerance(module)
+    for i, (actual, expected) in enumerate(pairs):
+        got, want = actual.values, expected.values
+        if "float" in dtypes[i] or "complex" in dtypes[i]:
+            fault = compare(got, want, "norm", tolerance)
+        else:
+            # A reordered sum tips a few integers that are rounded or chosen by it.
+            tipped = sum(a != b for a, b in zip(got, want)) <= tolerance * len(want)
+            fault = None if tipped else compare(got, want, "exact", 0)
+        if fault:
+            return f"output {i}, in steps of {steps[i]}: {fault}"
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import lzma
 import os
 import re
 import shutil
@@ -16,9 +17,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import workloads
+
 HERE = Path(__file__).absolute().parent
 ROOT = HERE.parents[1]
-SCRIPTS = ("run.py", "judge.py", "time_jax.py")
+SCRIPTS = ("run.py", "judge.py", "signature.py", "table.py", "time_jax.py")
 CASE_FILES = ("case.json", "inputs.npz", "expected.npz")
 MAX_BYTES = 56 * 2**20
 COMPILE_SECONDS = 300
@@ -42,6 +45,13 @@ class Item:
     name: str  # GROUP/NAME, which is also its folder in data.zip.
     module: Path
     files: list[Path]
+    cudnn_mask: str | None = None
+
+
+@dataclass
+class Compiled:
+    executable: bytes
+    has_library_call: bool
 
 
 def find_cases(source: Path, scratch: Path) -> list[Item]:
@@ -61,28 +71,42 @@ def find_cases(source: Path, scratch: Path) -> list[Item]:
     ]
 
 
-def find_items(corpus: Path, only: str, scratch: Path) -> tuple[list[Item], list[Item]]:
+def write_workloads(scratch: Path) -> list[Item]:
+    items = []
+    for workload in workloads.WORKLOADS:
+        module = scratch / f"{Path(workload.name).name}.hlo"
+        module.write_text(workload.text)
+        items.append(Item(workload.name, module, [module], workload.cudnn_mask))
+    return items
+
+
+def find_items(
+    corpus: Path | None, only: str, scratch: Path
+) -> tuple[list[Item], list[Item]]:
     """Returns the cases and the kernels. Small groups of cases come first."""
-    if not corpus.is_dir():
+    if corpus and not corpus.is_dir():
         raise PackError(f"{corpus} is not a folder")
-    sources = [
-        p for p in sorted(corpus.iterdir()) if p.is_dir() or ".tar" in p.suffixes
-    ]
+    paths = sorted(corpus.iterdir()) if corpus else []
+    sources = [p for p in paths if p.is_dir() or ".tar" in p.suffixes]
     groups = sorted((find_cases(source, scratch) for source in sources), key=len)
+    modules = sorted(corpus.glob("kernels/*.hlo")) if corpus else []
+    if corpus and not any(groups) and not modules:
+        raise PackError(f"found no cases and no kernels in {corpus}")
     cases = [case for group in groups for case in group if re.search(only, case.name)]
-    modules = sorted(corpus.glob("kernels/*.hlo"))
-    kernels = [Item(f"kernels/{module.stem}", module, [module]) for module in modules]
+    kernels = write_workloads(scratch)
+    kernels += [Item(f"kernels/{module.stem}", module, [module]) for module in modules]
     kernels = [kernel for kernel in kernels if re.search(only, kernel.name)]
     if not cases and not kernels:
-        raise PackError(f"found no cases and no kernels in {corpus}")
+        raise PackError("--only matches no case and no kernel")
     return cases, kernels
 
 
-def compile_module(compiler: Path, module: Path, target: str) -> bytes | str:
+def compile_module(compiler: Path, module: Path, target: str) -> Compiled | str:
     """Returns the executable, or why there is none."""
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "out.tgx")
-        command = [str(compiler), f"--target={target}", "-o", str(output), str(module)]
+        output, report = Path(folder, "out.tgx"), Path(folder, "report.json")
+        command = [str(compiler), f"--target={target}", f"--report={report}"]
+        command += ["-o", str(output), str(module)]
         try:
             done = subprocess.run(
                 command, capture_output=True, timeout=COMPILE_SECONDS, check=False
@@ -90,20 +114,13 @@ def compile_module(compiler: Path, module: Path, target: str) -> bytes | str:
         except subprocess.TimeoutExpired:
             return f"xla_compile took over {COMPILE_SECONDS} s"
         if done.returncode == 0:
-            return output.read_bytes()
+            kernels = json.loads(report.read_text())["kernels"]
+            has_call = any(kernel["library"] != "none" for kernel in kernels)
+            return Compiled(output.read_bytes(), has_call)
         message = done.stderr.decode(errors="replace").replace(str(module), module.name)
         if done.returncode < 0:
             return f"xla_compile died of signal {-done.returncode}"
         return message.partition("\n")[0]
-
-
-def integer_limit(module: Path) -> int:
-    """The signature's largest dimension, so that indices reach all of a table."""
-    header = re.search(r"entry_computation_layout=.*", module.read_text())
-    shapes = re.findall(r"\[([\d,]*)\]", header[0] if header else "")
-    return max(
-        [16, *(int(size) for shape in shapes for size in shape.split(",") if size)]
-    )
 
 
 def pack_data(
@@ -113,6 +130,7 @@ def pack_data(
     probe = scratch / "probe.hlo"
     probe.write_text(PROBE)
     unsupported: dict[str, dict[str, str]] = {target: {} for target in targets}
+    with_library: dict[str, list[str]] = {target: [] for target in targets}
     with zipfile.ZipFile(
         path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
     ) as data:
@@ -120,7 +138,7 @@ def pack_data(
             executable = compile_module(compiler, probe, target)
             if isinstance(executable, str):
                 raise PackError(executable)
-            data.writestr(f"probe/{target}.tgx", executable)
+            data.writestr(f"probe/{target}.tgx", executable.executable)
 
         cases, kernels = find_items(args.corpus, args.only, scratch)
         items = cases + kernels
@@ -132,16 +150,17 @@ def pack_data(
             for (item, target), result in zip(jobs, results):
                 if isinstance(result, str):
                     unsupported[target][item.name] = result
-                else:
-                    data.writestr(f"{item.name}/{target}.tgx", result)
+                    continue
+                data.writestr(f"{item.name}/{target}.tgx", result.executable)
+                if result.has_library_call:
+                    with_library[target].append(item.name)
         for item in items:
             for file in item.files:
                 data.write(file, f"{item.name}/{file.name}")
         manifest = {
             "cases": [case.name for case in cases],
-            "kernels": {
-                kernel.name: integer_limit(kernel.module) for kernel in kernels
-            },
+            "kernels": {kernel.name: kernel.cudnn_mask for kernel in kernels},
+            "with_library": with_library,
             "unsupported": unsupported,
         }
         data.writestr("manifest.json", json.dumps(manifest))
@@ -149,9 +168,22 @@ def pack_data(
         print(f"{target}: {len(reasons)} of {len(items)} modules are unsupported")
 
 
-def pack_programs(bundle: Path, built: Path, with_simulator: bool) -> None:
-    files = {bundle / "bin/xla_run": built / "xla/tools/xla_run"}
-    if with_simulator:
+def compress(path: Path) -> None:
+    """Replaces the file by PATH.xz. Its pieces are compressed side by side."""
+    data, size = path.read_bytes(), 16 << 20
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        pieces = pool.map(
+            lambda start: lzma.compress(data[start : start + size], preset=0),
+            range(0, len(data), size),
+        )
+        path.with_suffix(".xz").write_bytes(b"".join(pieces))
+    path.unlink()
+
+
+def pack_programs(bundle: Path, built: Path, args: argparse.Namespace) -> None:
+    tools = ["xla_run", "xla_compile"] if args.with_compiler else ["xla_run"]
+    files = {bundle / "bin" / tool: built / "xla/tools" / tool for tool in tools}
+    if args.with_simulator:
         simulators = built.glob("xla/simulator/libtegula_sim_*.so")
         files |= {bundle / "lib" / path.name: path for path in simulators}
     listing = subprocess.check_output(["ldd", *map(str, files.values())], text=True)
@@ -169,6 +201,8 @@ def pack_programs(bundle: Path, built: Path, with_simulator: bool) -> None:
         destination.parent.mkdir(exist_ok=True)
         subprocess.run([str(strip), str(source), "-o", str(destination)], check=True)
         destination.chmod(0o755)
+    if args.with_compiler:
+        compress(bundle / "bin/xla_compile")
     for script in SCRIPTS:
         shutil.copyfile(HERE / script, bundle / script)
 
@@ -188,7 +222,7 @@ def pack(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory(dir=args.out) as scratch:
         bundle = Path(scratch, "bundle")
         bundle.mkdir()
-        pack_programs(bundle, built, args.with_simulator)
+        pack_programs(bundle, built, args)
         with tempfile.TemporaryDirectory() as unpacked:
             pack_data(
                 bundle / "data.zip",
@@ -197,7 +231,8 @@ def pack(args: argparse.Namespace) -> None:
                 Path(unpacked),
             )
         size = sum(path.stat().st_size for path in bundle.rglob("*") if path.is_file())
-        if size >= MAX_BYTES:
+        # A rehearsal does not travel.
+        if size >= MAX_BYTES and not args.with_simulator:
             raise PackError(
                 f"the bundle takes {size / 2**20:.1f} MiB, and must stay under "
                 f"{MAX_BYTES >> 20}; give fewer targets, or --only"
@@ -213,7 +248,6 @@ def main() -> int:
     add(
         "--corpus",
         type=Path,
-        required=True,
         help="a folder of groups of cases, and kernels/",
     )
     add(
@@ -232,6 +266,11 @@ def main() -> int:
         "--with_simulator",
         action="store_true",
         help="let the bundle run with --simulate",
+    )
+    add(
+        "--with_compiler",
+        action="store_true",
+        help="let the bundle run with --autotune",
     )
     add(
         "--built",

@@ -1,10 +1,11 @@
-"""Checks this bundle's cases, times its kernels beside JAX, and prints one table."""
+"""Checks this bundle's cases, times its kernels beside rivals, and prints one table."""
 
 from __future__ import annotations
 
 import argparse
 import importlib.util
 import json
+import lzma
 import os
 import re
 import subprocess
@@ -12,30 +13,35 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import judge
+import signature
+import table
+from table import FAILED, OUT_OF_TIME, PASSED, UNSUPPORTED, Outcome
 
 BUNDLE = Path(__file__).absolute().parent
-# The shares of the budget by which the cases, our timings and JAX's must be over.
-CASES_END, KERNELS_END, JAX_END = 0.45, 0.7, 0.98
+# The shares of the budget by which the cases, our timings, and then JAX or tuning
+# must be over.
+CASES_END, KERNELS_END, END = 0.45, 0.7, 0.98
 # One run may not hold up the rest for longer.
-SECONDS_PER_RUN = 60
-PASSED, FAILED, UNSUPPORTED, OUT_OF_TIME = (
-    "passed",
-    "FAILED",
-    "unsupported",
-    "out of time",
-)
+SECONDS_PER_RUN = 120
+TUNING_LEVEL = 2
 
 
-@dataclass
-class Outcome:
-    verdict: str
-    text: str = ""  # What xla_run printed if it passed, and else the cause.
+def library_path() -> str:
+    """Ours, the user's, and last where pip puts cuBLASLt."""
+    folders = [str(BUNDLE / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
+    for packages in sys.path:
+        found = Path(packages).glob("nvidia/*/lib/libcublasLt.so.*")
+        folders += [str(library.parent) for library in found]
+    return ":".join(filter(None, folders))
+
+
+def print_fault(name: str, outcome: Outcome) -> None:
+    if outcome.verdict in (UNSUPPORTED, FAILED):
+        print(f"{outcome.verdict} {name}: {outcome.text[:300]}", flush=True)
 
 
 class Checker:
@@ -43,43 +49,46 @@ class Checker:
         self.args, self.data, self.start = args, data, start
         self.manifest = json.loads((data / "manifest.json").read_text())
         self.target = ""
-        libraries = [str(BUNDLE / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
-        self.environment = {
-            **os.environ,
-            "LD_LIBRARY_PATH": ":".join(filter(None, libraries)),
-        }
+        self.launcher = ["env", f"LD_LIBRARY_PATH={library_path()}"]
+        self.library_is_missing = False
 
     def seconds_left(self, share: float) -> float:
         return self.start + share * float(self.args.budget) - time.monotonic()
 
-    def xla_run(self, name: str, share: float, *flags: str) -> Outcome:
-        if reason := self.manifest["unsupported"][self.target].get(name):
-            return Outcome(UNSUPPORTED, reason)
+    def module(self, name: str) -> Path:
+        return self.data / name / f"{Path(name).name}.hlo"
+
+    def run(self, command: list[str], share: float) -> Outcome:
         seconds = min(self.seconds_left(share), SECONDS_PER_RUN)
         if seconds <= 0:
             return Outcome(OUT_OF_TIME)
-        command = [
-            str(BUNDLE / "bin/xla_run"),
-            f"--simulate={self.args.simulate}",
-            *flags,
-        ]
-        command.append(str(self.data / name / f"{self.target}.tgx"))
         try:
             done = subprocess.run(
-                command,
-                capture_output=True,
-                env=self.environment,
-                timeout=seconds,
-                check=False,
+                command, capture_output=True, timeout=seconds, check=False
             )
         except subprocess.TimeoutExpired:
             if seconds < SECONDS_PER_RUN:
                 return Outcome(OUT_OF_TIME)
             return Outcome(FAILED, f"it did not end in {SECONDS_PER_RUN} s")
         if done.returncode == 0:
-            return Outcome(PASSED, done.stdout.decode(errors="replace"))
+            return Outcome(PASSED, (done.stdout + done.stderr).decode(errors="replace"))
         cause = " ".join(done.stderr.decode(errors="replace").split())
-        return Outcome(FAILED, cause or f"xla_run exited with {done.returncode}")
+        return Outcome(FAILED, cause or f"it exited with {done.returncode}")
+
+    def xla_run_command(self, name: str, file: str = "") -> list[str]:
+        """It runs Tegula's own kernels, unless a later flag says otherwise."""
+        return [
+            *self.launcher,
+            str(BUNDLE / "bin/xla_run"),
+            f"--simulate={self.args.simulate}",
+            "--vendor_libraries=false",
+            str(self.data / name / (file or f"{self.target}.tgx")),
+        ]
+
+    def xla_run(self, name: str, share: float, *flags: str, file: str = "") -> Outcome:
+        if reason := self.manifest["unsupported"][self.target].get(name):
+            return Outcome(UNSUPPORTED, reason)
+        return self.run([*self.xla_run_command(name, file), *flags], share)
 
     def choose_target(self) -> str:
         """Takes the device's own target, or else one that runs. Returns the device."""
@@ -109,125 +118,161 @@ class Checker:
             return Outcome(FAILED, fault)
         return outcome
 
-    def time_kernel(self, name: str) -> Outcome:
-        limit = self.manifest["kernels"][name]
-        return self.xla_run(
-            name, KERNELS_END, "--benchmark", f"--integer_limit={limit}"
-        )
+    def benchmark(
+        self, name: str, share: float, *flags: str, file: str = ""
+    ) -> Outcome:
+        limit = signature.integer_limit(self.module(name).read_text())
+        flags += ("--benchmark", f"--integer_limit={limit}")
+        return self.xla_run(name, share, *flags, file=file)
 
-    def time_jax(self, names: list[str]) -> dict[str, float]:
-        """Microseconds by kernel. Prints why any are missing."""
-        if self.args.simulate or not names:
-            return {}
+    def time_kernel(self, name: str) -> Outcome:
+        """Where cuBLASLt can replace a kernel, also times that and compares."""
+        if (
+            self.library_is_missing
+            or name not in self.manifest["with_library"][self.target]
+        ):
+            return self.benchmark(name, KERNELS_END)
+        ours, theirs = self.data / "ours.npz", self.data / "theirs.npz"
+        outcome = self.benchmark(name, KERNELS_END, f"--outputs={ours}")
+        if outcome.verdict != PASSED:
+            return outcome
+        rival = self.benchmark(
+            name, KERNELS_END, f"--outputs={theirs}", "--vendor_libraries=true"
+        )
+        if "cannot load cuBLASLt" in rival.text:
+            print("cuBLASLt is not installed")
+            self.library_is_missing = True
+            return outcome
+        if rival.verdict != PASSED:
+            return rival
+        if microseconds := rival.figures().get("median_us"):
+            outcome.microseconds["cuBLASLt"] = microseconds
+        module = self.module(name).read_text()
+        if signature.entry_layout(module)[1]:
+            if fault := judge.judge_samples(module, ours, theirs):
+                return Outcome(FAILED, f"against cuBLASLt, {fault}")
+            outcome.agrees_with.append("cuBLASLt")
+        return outcome
+
+    def xla_compile(self, name: str, file: str, *flags: str) -> Outcome:
+        compiler = self.data / "bin/xla_compile"
+        if not compiler.exists():
+            compiler.parent.mkdir()
+            packed = BUNDLE / "bin/xla_compile.xz"
+            compiler.write_bytes(lzma.decompress(packed.read_bytes()))
+            compiler.chmod(0o755)
+            (self.data / "lib").symlink_to(BUNDLE / "lib")  # For the simulator.
+        command = [*self.launcher, str(compiler), f"--target={self.target}", *flags]
+        command += ["-o", str(self.data / name / file), str(self.module(name))]
+        return self.run(command, END)
+
+    def tune(self, name: str, outcome: Outcome) -> Outcome:
+        """Also requires that the stored choices give the same executable again."""
+        choices = self.args.autotune.absolute()
+        tuned = self.xla_compile(
+            name,
+            "tuned.tgx",
+            f"--simulate={self.args.simulate}",
+            f"--xla_gpu_autotune_level={TUNING_LEVEL}",
+            f"--xla_gpu_dump_autotune_results_to={choices}",
+        )
+        if tuned.verdict != PASSED:
+            return tuned
+        if wrong := re.search(r"warning: (.* is not used, since .*)", tuned.text):
+            return Outcome(FAILED, wrong[1])
+        if not self.args.simulate and tuned.text:
+            print(f"tuning {name}: {tuned.text}", end="")
+        loaded = self.xla_compile(
+            name, "loaded.tgx", f"--xla_gpu_load_autotune_results_from={choices}"
+        )
+        if loaded.verdict != PASSED:
+            return loaded
+        folder = self.data / name
+        if (folder / "tuned.tgx").read_bytes() != (folder / "loaded.tgx").read_bytes():
+            return Outcome(FAILED, f"{choices} gives another executable than tuning")
+        timed = self.benchmark(name, END, file="tuned.tgx")
+        if timed.verdict != PASSED:
+            return timed
+        if microseconds := timed.figures().get("median_us"):
+            outcome.microseconds["tuned"] = microseconds
+        outcome.agrees_with.append("other schedules")
+        return outcome
+
+    def run_jax(self, names: list[str]) -> bytes:
+        """Returns what time_jax.py printed, and prints why if that is not all."""
         if not importlib.util.find_spec("jax"):
             print("JAX is not installed")
-            return {}
-        modules = {
-            str(self.data / name / f"{Path(name).name}.hlo"): name for name in names
-        }
-        command = [sys.executable, str(BUNDLE / "time_jax.py"), "gpu"]
-        for module, name in modules.items():
-            command += [module, str(self.manifest["kernels"][name])]
+            return b""
+        jobs = [
+            {
+                "name": name,
+                "module": str(self.module(name)),
+                "cudnn_mask": self.manifest["kernels"][name],
+                "xla_run": self.xla_run_command(name),
+            }
+            for name in names
+        ]
+        (self.data / "jobs.json").write_text(json.dumps(jobs))
+        platform = "cpu" if self.args.simulate else "gpu"
+        # JAX must leave memory for xla_run.
+        command = ["env", "XLA_PYTHON_CLIENT_MEM_FRACTION=0.6", f"TMPDIR={self.data}"]
+        command += [sys.executable, str(BUNDLE / "time_jax.py"), platform]
+        command.append(str(self.data / "jobs.json"))
         try:
-            seconds = self.seconds_left(JAX_END)
             done = subprocess.run(
-                command, capture_output=True, timeout=seconds, check=False
+                command,
+                capture_output=True,
+                timeout=self.seconds_left(END),
+                check=False,
             )
-            output = done.stdout
-            if done.returncode:
-                print(
-                    f"JAX exited with {done.returncode}:",
-                    *done.stderr.decode().splitlines()[-1:],
-                )
         except subprocess.TimeoutExpired as expired:
-            output = expired.stdout or b""
             print(f"JAX ran {OUT_OF_TIME}")
-        times = {}
-        for line in map(
-            json.loads, re.findall(rb'^\{"module".*\}$', output, re.MULTILINE)
-        ):
-            if "us" in line:
-                times[modules[line["module"]]] = line["us"]
-            else:
-                print(f"JAX failed on {modules[line['module']]}: {line['error']}")
-        return times
+            return expired.stdout or b""
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").splitlines()[-1:]
+            print(f"JAX exited with {done.returncode}:", *cause)
+        return done.stdout
 
 
-def case_rows(cases: dict[str, Outcome]) -> list[list[str]]:
-    groups: dict[str, Counter[str]] = {}
-    for name, outcome in cases.items():
-        groups.setdefault(name.partition("/")[0], Counter())[outcome.verdict] += 1
-    verdicts = (PASSED, FAILED, UNSUPPORTED, OUT_OF_TIME)
-    return [
-        [
-            group,
-            ", ".join(f"{counts[v]} {v}" for v in verdicts if counts[v]),
-            "",
-            "",
-            "",
-        ]
-        for group, counts in groups.items()
-    ]
-
-
-def kernel_row(name: str, outcome: Outcome, theirs: float | None) -> list[str]:
-    if outcome.verdict != PASSED:
-        return [name, outcome.verdict, "", "", ""]
-    figures = {
-        key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", outcome.text)
-    }
-    if "median_us" not in figures:
-        return [
-            name,
-            f"simulated {figures['warp_instructions']:.0f} warp instructions",
-            "",
-            "",
-            "",
-        ]
-    ours = figures["median_us"]
-    spread = f"timed, {figures['min_us']:.1f} to {figures['max_us']:.1f}"
-    beside = [f"{theirs:.1f}", f"{ours / theirs:.2f}"] if theirs else ["", ""]
-    return [name, spread, f"{ours:.1f}", *beside]
-
-
-def format_table(rows: list[list[str]]) -> str:
-    rows = [["check", "result", "Tegula us", "JAX us", "ratio"], *rows]
-    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
-    return "\n".join(
-        "  ".join(
-            f"{cell:{'<' if i < 2 else '>'}{widths[i]}}" for i, cell in enumerate(row)
-        ).rstrip()
-        for row in rows
-    )
+def add_findings(output: bytes, kernels: dict[str, Outcome]) -> None:
+    """Adds those that time_jax.py printed."""
+    for line in map(json.loads, re.findall(rb'^\{"name".*\}$', output, re.MULTILINE)):
+        name, rival = line["name"], line["rival"]
+        if "error" in line:
+            print(f"{rival} failed on {name}: {line['error']}")
+        elif "us" in line:
+            kernels[name].microseconds[rival] = line["us"]
+        elif line["fault"]:
+            kernels[name] = Outcome(FAILED, f"against {rival}, {line['fault']}")
+            print_fault(name, kernels[name])
+        else:
+            kernels[name].agrees_with.append(rival)
 
 
 def check(checker: Checker) -> int:
     device = checker.choose_target()
-    names = [
-        name for name in checker.manifest["cases"] if checker.args.only.search(name)
-    ]
+    wanted = checker.args.only.search
+    names = list(filter(wanted, checker.manifest["cases"]))
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        cases = dict(pool.map(lambda name: (name, checker.check_case(name)), names))
-    names = [
-        name for name in checker.manifest["kernels"] if checker.args.only.search(name)
-    ]
+        cases = dict(zip(names, pool.map(checker.check_case, names)))
+    names = list(filter(wanted, checker.manifest["kernels"]))
     kernels = {name: checker.time_kernel(name) for name in names}
+    for name, outcome in {**cases, **kernels}.items():
+        print_fault(name, outcome)
 
-    outcomes = {**cases, **kernels}
-    for verdict in (UNSUPPORTED, FAILED):
-        for name, outcome in outcomes.items():
-            if outcome.verdict == verdict:
-                print(f"{verdict} {name}: {outcome.text[:300]}", flush=True)
-    theirs = checker.time_jax(
-        [name for name in names if kernels[name].verdict == PASSED]
-    )
+    names = [name for name in names if kernels[name].verdict == PASSED]
+    if checker.args.autotune:
+        for name in names:
+            kernels[name] = checker.tune(name, kernels[name])
+            print_fault(name, kernels[name])
+    elif names:
+        add_findings(checker.run_jax(names), kernels)
+
     seconds = time.monotonic() - checker.start
     print(f"\n{device}, code for {checker.target}, {seconds:.0f} s")
-    rows = [
-        kernel_row(name, outcome, theirs.get(name)) for name, outcome in kernels.items()
-    ]
-    print(format_table(case_rows(cases) + rows))
-    verdicts = {outcome.verdict for outcome in outcomes.values()}
+    rows = [table.kernel_row(name, outcome) for name, outcome in kernels.items()]
+    print(table.format_table(table.case_rows(cases) + rows))
+    verdicts = {outcome.verdict for outcome in {**cases, **kernels}.values()}
     return int(PASSED not in verdicts or FAILED in verdicts or OUT_OF_TIME in verdicts)
 
 
@@ -252,7 +297,17 @@ def main() -> int:
         action="store_true",
         help="rehearse on the simulator, which times nothing",
     )
+    add(
+        "--autotune",
+        type=Path,
+        metavar="FILE",
+        help="tune the kernels in place of running JAX, and write the choices here",
+    )
     args = parser.parse_args()
+    if args.autotune and not (BUNDLE / "bin/xla_compile.xz").exists():
+        parser.error("--autotune needs a bundle that was packed --with_compiler")
+    if args.autotune and args.autotune.exists():
+        parser.error(f"{args.autotune} exists")
     if not os.access(
         BUNDLE / "bin/xla_run", os.X_OK
     ):  # Some ways of copying lose the mode.
