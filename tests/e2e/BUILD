@@ -27,3 +27,21 @@ xla_test(
         "//xla/tools/support:random_inputs",
     ],
 )
+
+xla_test(
+    name = "attention_test",
+    size = "large",
+    srcs = [
+        "attention_module.cc",
+        "attention_module.h",
+        "attention_test.cc",
+    ],
+    deps = [
+        "//xla/gpu:pipeline",
+        "//xla/hlo:verifier",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/testing:differential",
+        "//xla/tools/support:random_inputs",
+    ],
+)

@@ -13,6 +13,7 @@
 #include "xla/fusion/kernel_loops.h"
 #include "xla/fusion/kernel_preparation.h"
 #include "xla/fusion/priority_fusion.h"
+#include "xla/fusion/softmax_chains.h"
 #include "xla/hlo/builder.h"
 
 namespace xla {
@@ -117,9 +118,11 @@ absl::Status FuseInstructions(HloModule& module,
     HloComputation* computation = computations[next];
     MoveLoopsIntoKernels(*computation, planner, options);
     AddCallees(*computation, seen, computations);
-    PrepareForKernels(*computation, device, options);
+    const SoftmaxChains chains(*computation, planner);
+    PrepareForKernels(*computation, chains, device, options);
     XLA_ASSIGN_OR_RETURN(const std::vector<Group> groups,
-                         ChooseGroups(*computation, planner));
+                         ChooseGroups(*computation, chains, planner));
+    chains.Report(groups, options);
     // Groups overlap, so all are copied before the graph changes.
     std::vector<std::pair<HloInstruction*, HloInstruction*>> replacements;
     for (const Group& group : groups) {

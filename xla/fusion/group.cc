@@ -17,7 +17,12 @@ namespace {
 bool RepeatsAnOutput(const SymbolicTiledHloComputation& graph) {
   return absl::c_any_of(
       absl::MakeSpan(graph.stores).subspan(1), [&](const auto* store) {
-        return !AxisSet::In(store->address).contains(graph.parallel) &&
+        // A softmax's sum costs next to nothing beside its product.
+        const auto* value = store->operands[0];
+        const bool is_running =
+            !value->operands.empty() && value->operands[0]->running;
+        return !is_running &&
+               !AxisSet::In(store->address).contains(graph.parallel) &&
                absl::c_none_of(graph.instructions, [&](const auto& user) {
                  return user.get() != store &&
                         absl::c_linear_search(user->operands,

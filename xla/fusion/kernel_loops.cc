@@ -17,7 +17,8 @@ namespace {
 
 // What it takes to launch the body's kernels on every trip.
 double SecondsOfLaunches(const HloInstruction& loop, GroupPlanner& planner) {
-  const auto groups = ChooseGroups(*loop.while_body(), planner);
+  HloComputation& body = *loop.while_body();
+  const auto groups = ChooseGroups(body, SoftmaxChains(body, planner), planner);
   if (!groups.ok()) return std::numeric_limits<double>::infinity();
   double seconds = 0;
   for (const Group& group : *groups)

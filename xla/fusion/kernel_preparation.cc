@@ -34,7 +34,7 @@ void SplitWideConcatenation(HloInstruction* concatenate) {
 
 }  // namespace
 
-void PrepareForKernels(HloComputation& computation,
+void PrepareForKernels(HloComputation& computation, const SoftmaxChains& chains,
                        const DeviceDescription& device,
                        const CompileOptions& options) {
   for (HloInstruction* hlo : computation.PostOrder()) {
@@ -47,7 +47,7 @@ void PrepareForKernels(HloComputation& computation,
     } else if (hlo->opcode() == HloOpcode::kSort) {
       if (!SortOnlyOneEnd(hlo)) SplitLongSort(hlo);
     } else if (hlo->opcode() == HloOpcode::kDot) {
-      SplitLongProduct(hlo, device, options);
+      if (!chains.Contains(*hlo)) SplitLongProduct(hlo, device, options);
     } else if (hlo->opcode() == HloOpcode::kConvolution) {
       if (!SplitIntoPhases(hlo)) SplitLongConvolution(hlo, device, options);
     } else if (hlo->opcode() == HloOpcode::kScatter) {
@@ -55,7 +55,9 @@ void PrepareForKernels(HloComputation& computation,
     } else if (hlo->opcode() == HloOpcode::kTopK) {
       ExpandTopK(hlo);
     } else if (hlo->opcode() == HloOpcode::kReduce) {
-      SplitLongReduction(ApplyInitialValuesOnce(hlo), device);
+      const bool is_chained = chains.Contains(*hlo);
+      HloInstruction* reduce = ApplyInitialValuesOnce(hlo);
+      if (!is_chained) SplitLongReduction(reduce, device);
     }
   }
   CancelTuples(computation);

@@ -1,9 +1,9 @@
-// Every instruction starts as a kernel of its own. Then the producer whose
-// fusion saves the most time is merged into its readers, until none saves any.
-// At first a producer is copied into each reader. What is left may then join
-// its first reader, which writes it out for the others. Last, kernels that read
-// the same arrays become one with several outputs, and a kernel joins its
-// reader even if that saves nothing.
+// Every instruction starts as a kernel of its own, but see SoftmaxChains. Then
+// the producer whose fusion saves the most time is merged into its readers,
+// until none saves any. At first a producer is copied into each reader. What is
+// left may then join its first reader, which writes it out for the others.
+// Last, kernels that read the same arrays become one with several outputs, and
+// a kernel joins its reader even if that saves nothing.
 #include "xla/fusion/priority_fusion.h"
 
 #include <algorithm>
@@ -44,8 +44,9 @@ const HloInstruction* StorageOf(const HloInstruction* hlo) {
 
 class Fuser {
  public:
-  Fuser(HloComputation& computation, GroupPlanner& planner)
-      : computation_(computation), planner_(planner) {}
+  Fuser(HloComputation& computation, const SoftmaxChains& chains,
+        GroupPlanner& planner)
+      : computation_(computation), chains_(chains), planner_(planner) {}
 
   absl::StatusOr<std::vector<Group>> Run() && {
     XLA_RETURN_IF_ERROR(MakeKernels());
@@ -98,12 +99,14 @@ class Fuser {
         sliced && planner_.Plan(*sliced).ok()) {
       return *std::move(sliced);
     }
-    return HasSeparateResults(*hlo) ? Group::OfResults(hlo)
-                                    : Group::Gather({hlo}, {});
+    if (HasSeparateResults(*hlo)) return Group::OfResults(hlo);
+    Group chained = chains_.FirstGroup(hlo);
+    return planner_.Plan(chained).ok() ? chained : Group::Gather({hlo}, {});
   }
 
-  absl::Status MakeKernels() {
-    const std::vector<HloInstruction*> order = computation_.PostOrder();
+  // For each instruction that something needs in memory.
+  absl::flat_hash_map<const HloInstruction*, Group> FirstGroups(
+      absl::Span<HloInstruction* const> order) {
     absl::flat_hash_set<const HloInstruction*> stored = {
         StorageOf(computation_.root())};
     for (const HloInstruction* hlo : order) {
@@ -111,6 +114,28 @@ class Fuser {
         stored.insert(StorageOf(operand));
       }
     }
+    absl::flat_hash_map<const HloInstruction*, Group> groups;
+    absl::flat_hash_set<const HloInstruction*> fused;
+    for (auto hlo = order.rbegin(); hlo != order.rend(); ++hlo) {
+      if (!NeedsKernel(**hlo) ||
+          (!stored.contains(*hlo) &&
+           (IsAlwaysFused(**hlo) || fused.contains(*hlo)))) {
+        continue;
+      }
+      Group group = FirstGroupOf(*hlo);
+      for (const HloInstruction* input : group.inputs) {
+        stored.insert(StorageOf(input));
+      }
+      for (const HloInstruction* root : group.roots) stored.erase(root);
+      fused.insert(group.members.begin(), group.members.end());
+      groups.emplace(*hlo, std::move(group));
+    }
+    return groups;
+  }
+
+  absl::Status MakeKernels() {
+    const std::vector<HloInstruction*> order = computation_.PostOrder();
+    auto groups = FirstGroups(order);
     for (HloInstruction* hlo : order) {
       const KernelId id = std::ssize(kernels_);
       for (const HloInstruction* operand : PinnedOperands(*hlo)) {
@@ -123,11 +148,8 @@ class Fuser {
                                    : id;
         ValueOf(hlo).ready = ready;
       }
-      if (!NeedsKernel(*hlo) || ValueOf(hlo).producer >= 0 ||
-          (IsAlwaysFused(*hlo) && !stored.contains(hlo))) {
-        continue;
-      }
-      Group group = FirstGroupOf(hlo);
+      if (!groups.contains(hlo) || ValueOf(hlo).producer >= 0) continue;
+      Group& group = groups.at(hlo);
       const absl::StatusOr<ScheduleChoice>& plan = planner_.Plan(group);
       XLA_RETURN_IF_ERROR(ErrorAt(*hlo, plan.status()));
       kernels_.emplace_back();
@@ -388,6 +410,7 @@ class Fuser {
   }
 
   HloComputation& computation_;
+  const SoftmaxChains& chains_;
   GroupPlanner& planner_;
   std::vector<Kernel> kernels_;
   absl::node_hash_map<const HloInstruction*, Value> values_;
@@ -396,8 +419,9 @@ class Fuser {
 }  // namespace
 
 absl::StatusOr<std::vector<Group>> ChooseGroups(HloComputation& computation,
+                                                const SoftmaxChains& chains,
                                                 GroupPlanner& planner) {
-  return Fuser(computation, planner).Run();
+  return Fuser(computation, chains, planner).Run();
 }
 
 }  // namespace xla

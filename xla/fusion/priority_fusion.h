@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "xla/fusion/group.h"
+#include "xla/fusion/softmax_chains.h"
 #include "xla/hlo/computation.h"
 
 namespace xla {
@@ -13,6 +14,7 @@ namespace xla {
 // Every instruction that must be in memory is a root of one group, and each
 // group has a plan. The graph is left as it is.
 absl::StatusOr<std::vector<Group>> ChooseGroups(HloComputation& computation,
+                                                const SoftmaxChains& chains,
                                                 GroupPlanner& planner);
 
 }  // namespace xla

@@ -74,6 +74,10 @@ xla_library(
         "rounding_remarks.h",
     ],
     hdrs = ["pipeline.h"],
+    visibility = [
+        "//tests:__subpackages__",
+        "//xla:__subpackages__",
+    ],
     deps = [
         ":gpu",
         ":library_product",
@@ -81,6 +85,7 @@ xla_library(
         "//xla/codegen:kernel_compiler",
         "//xla/executable",
         "//xla/fusion",
+        "//xla/fusion/softmax",
         "//xla/hlo",
         "//xla/options",
         "//xla/passes",

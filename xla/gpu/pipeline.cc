@@ -7,6 +7,7 @@
 #include "xla/base/status.h"
 #include "xla/codegen/kernel_compiler.h"
 #include "xla/fusion/fusion.h"
+#include "xla/fusion/softmax/online_softmax.h"
 #include "xla/gpu/buffer_assignment.h"
 #include "xla/gpu/copy_insertion.h"
 #include "xla/gpu/layout_assignment.h"
@@ -82,6 +83,12 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device,
        ExpandComplexNumbers},
       {"type-expander", "fits products and bitcast-converts to kernels' types",
        ExpandTypes},
+      {"online-softmax", "lets a softmax's maximum and sums share one loop",
+       [&device, options](HloModule& module) -> absl::StatusOr<bool> {
+         if (!MakeSoftmaxesOnline(module, device, options)) return false;
+         return ChangedUnlessFailed(
+             RunNamed({"simplification"}, module, device));
+       }},
       {"gpu-support-check", "refuses what the GPU path cannot compile",
        [](HloModule& module) -> absl::StatusOr<bool> {
          XLA_RETURN_IF_ERROR(CheckGpuSupport(module));
@@ -122,6 +129,7 @@ absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device,
           "scatter_expander",
           "type-expander",
           "simplification",
+          "online-softmax",
           "while-loop-trip-count-annotator",
           "gpu-support-check",
           "priority-fusion",

@@ -2,7 +2,7 @@ load("//tools/build:defs.bzl", "xla_library", "xla_test")
 
 package(default_visibility = [
     "//xla/codegen:__subpackages__",
-    "//xla/fusion:__pkg__",
+    "//xla/fusion:__subpackages__",
     "//xla/gpu:__pkg__",
     "//xla/tiling:__pkg__",
 ])

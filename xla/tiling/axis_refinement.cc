@@ -19,6 +19,7 @@ constexpr int64_t kVectorMultiple = 8;
 // Sizes that fill the tiles of a product without help from another axis.
 constexpr int64_t kRowMultiple = 128;
 constexpr int64_t kDepthMultiple = 16;
+constexpr int64_t kKeysPerTile = 64;
 
 // Gives new axes their numbers, and says what each old axis is in their terms.
 class Renumbering {
@@ -52,6 +53,15 @@ class Renumbering {
   SymbolicIndex old_axes_;
   std::vector<int64_t> sizes_;
 };
+
+// The columns of products that are then reduced, as attention's keys are.
+AxisSet KeyAxes(const Graph& graph) {
+  AxisSet keys;
+  for (const auto& node : graph.instructions) {
+    if (node->kind == Node::Kind::kContract) keys |= node->axes;
+  }
+  return keys & graph.sequential;
+}
 
 // Each chain lists axes from the innermost out, and becomes one axis.
 bool MergeChains(const std::vector<AxisList>& chains, AxisPlan& plan) {
@@ -174,12 +184,15 @@ class Unifier {
 bool SplitAxes(const Graph& graph, AxisPlan& plan) {
   std::vector<int64_t> cuts(plan.sizes.size(), 1);
   int room = kMaxAxes - graph.axis_count();
+  const AxisSet keys = KeyAxes(graph);
   auto consider = [&](const SymbolicExpr::Atom& division) {
     if (division.is_variable()) return;
     for (const auto& [atom, coefficient] : division.dividend->terms()) {
       const int axis = atom.variable;
       if (axis < 0 || axis >= kMaxAxes || cuts[axis] > 1 || room == 0) continue;
       const int64_t cut = division.divisor / coefficient;
+      // A tile of keys may span several small pages.
+      if (keys.contains(axis) && cut < kKeysPerTile) continue;
       if (!(graph.whole | graph.ordered).contains(axis) &&
           division.divisor % coefficient == 0 && cut > 1 &&
           cut < plan.sizes[axis] && plan.sizes[axis] % cut == 0) {
@@ -277,12 +290,18 @@ bool MergeAdjacentAxes(const Graph& graph, AxisPlan& plan) {
 bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
   std::vector<AxisList> chains;
   AxisSet taken;
+  const bool has_keys = !KeyAxes(graph).empty();
   auto merge = [&](AxisSet axes, const Node* by, int64_t multiple) {
     if (axes.size() < 2 || axes.overlaps(taken | graph.whole | graph.ordered) ||
         by == nullptr)
       return;
     const AxisList order = by->access.Order(axes);
-    if (plan.sizes[order[0]] % multiple == 0) return;
+    // Masks stay simple if a softmax's rows are one of its axes.
+    auto is_long = [&](int axis) { return plan.sizes[axis] >= multiple; };
+    if (plan.sizes[order[0]] % multiple == 0 ||
+        (has_keys && absl::c_any_of(order, is_long))) {
+      return;
+    }
     for (const auto& node : graph.instructions) {
       for (AxisSet loop : {node->reduced, node->kind == Node::Kind::kStore
                                               ? AxisSet::In(node->address)

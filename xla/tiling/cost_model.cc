@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -227,19 +228,34 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
 }
 
 // Tries tiles spread evenly over the kernel. Loaded values may allow them all.
+// Two spellings of one kernel must get one answer, so the places depend on the
+// roles of the axes and not on their numbers.
 double Estimator::ShareOfTrips(const Tile& window) const {
   const TileCondition& condition = *window.condition;
   if (!condition.clamps.empty()) return 1;
-  constexpr int kSamples = 128;
+  AxisSet used;
+  for (const SymbolicExpr& margin : condition.predicate.constraints()) {
+    used |= AxisSet::In(margin);
+  }
+  AxisList order = used.ToList();
+  absl::c_stable_sort(order, [&](int a, int b) {
+    return std::pair(window.body->axes.contains(a), graph_.axis_sizes[a]) >
+           std::pair(window.body->axes.contains(b), graph_.axis_sizes[b]);
+  });
+  constexpr int kSamples = 144;
   int needed = 1;
   for (int i = 0; i < kSamples; ++i) {
     auto in_tile = [&](const SymbolicExpr::Atom& variable) {
       const int axis = variable.variable;
-      const double place = std::fmod((i + 0.5) * std::sqrt(axis * axis + 2), 1);
+      const auto rank =
+          static_cast<double>(absl::c_find(order, axis) - order.begin());
+      const double step =
+          rank == 0 ? 1.0 / kSamples : (rank + std::sqrt(rank * rank + 4)) / 2;
       const int64_t first =
           shape_.size(axis) *
           static_cast<int64_t>(
-              place * static_cast<double>(tiled_.TileCount(AxisSet::Of(axis))));
+              std::fmod((i + 0.5) * step, 1) *
+              static_cast<double>(tiled_.TileCount(AxisSet::Of(axis))));
       return SymbolicExpr::Variable(axis,
                                     {first, first + shape_.size(axis) - 1});
     };

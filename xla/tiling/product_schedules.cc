@@ -206,6 +206,13 @@ class ProductProposer {
     int64_t least_keys = least;
     for (const Node* product : products_) {
       if (!product->reduced.contains(key)) {
+        // Another pass over the keys may have an axis of its own.
+        const AxisSet other = product->axes & graph_.sequential;
+        if (!other.empty() && !other.contains(key)) {
+          const int axis =
+              MatrixAxis(other, graph_.LargestLoadUnder(*product), 128);
+          tiles[axis] = TileFor(axis, tile.columns, least);
+        }
         const int depth = DepthAxis(*product);
         tiles[depth] = DepthTile(
             *product,
