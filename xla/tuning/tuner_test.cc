@@ -177,7 +177,7 @@ TEST_F(TunerTest, AScheduleWithOtherResultsIsRefused) {
       kRowSums,
       {{"to_apply=add", "to_apply=add\nb = s32[8] bitcast-convert(sums)"}});
   options_.trial = {.gpu = gpu_.get(), .schedules = 15};
-  const std::string untuned = Build(bits);
+  Build(bits);
   ASSERT_THAT(warnings_,
               Contains(HasSubstr("is not used, since its result 0 differs")));
 
