@@ -3,15 +3,17 @@
 //
 // A file holds modules separated by `// -----` lines, after a first part that
 // each of them gets appended. A module's comments may say `tolerance: T`, and
-// `launches: N` to pin how it fuses.
+// `launches: N` and `copies: N` to pin how it fuses and shares buffers.
 #include <filesystem>
 #include <optional>
 #include <ostream>
 #include <set>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -84,6 +86,14 @@ class ModuleTest : public testing::TestWithParam<Case> {
                                      : executable.status();
     EXPECT_EQ(run.status(), absl::OkStatus());
     if (!run.ok()) return 0;
+    if (const auto wanted = GetParam().Field("copies: ");
+        !seed && !wanted.empty()) {
+      const auto copies =
+          absl::c_count_if(executable->thunks, [](const Thunk& thunk) {
+            return std::holds_alternative<CopyThunk>(thunk.op);
+          });
+      EXPECT_EQ(absl::StrCat(copies), wanted);
+    }
     double tolerance = 0;
     if (!absl::SimpleAtod(GetParam().Field("tolerance: "), &tolerance)) {
       tolerance = 1e-5;

@@ -58,8 +58,13 @@ absl::StatusOr<Plan> MakePlan(absl::Span<const HloInstruction* const> fusions) {
   absl::flat_hash_map<std::pair<std::string, std::string>, int> known;
   for (const HloInstruction* fusion : fusions) {
     const HloComputation& body = *fusion->fused_computation();
+    std::string config = fusion->backend_config();
+    for (const OutputAlias& alias : fusion->output_operand_aliasing()) {
+      absl::StrAppend(&config, ";", absl::StrJoin(alias.output_index, ","), "=",
+                      alias.operand_number);
+    }
     const auto [entry, is_new] =
-        known.try_emplace({Fingerprint(body), fusion->backend_config()},
+        known.try_emplace({Fingerprint(body), std::move(config)},
                           static_cast<int>(plan.kernels.size()));
     plan.kernel_of_fusion.push_back(entry->second);
     if (!is_new) continue;

@@ -45,7 +45,8 @@ struct KernelCompilerOptions {
   bool machine_code = true;
 };
 
-// Fusions with the same structure and backend_config share one kernel.
+// Fusions with the same structure, backend_config and aliasing share one
+// kernel.
 absl::StatusOr<CompiledKernels> CompileKernels(
     absl::Span<const HloInstruction* const> fusions,
     const DeviceDescription& device, const KernelCompilerOptions& options = {});

@@ -69,7 +69,13 @@ xla_test(
 xla_library(
     name = "pipeline",
     srcs = [
+        "buffer_sharing.cc",
+        "buffer_sharing.h",
+        "horizontal_fusion.cc",
+        "horizontal_fusion.h",
         "pipeline.cc",
+        "rescheduler.cc",
+        "rescheduler.h",
         "rounding_remarks.cc",
         "rounding_remarks.h",
     ],

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -133,14 +132,21 @@ class Checker {
   }
 
   // Operands are checked after the write, since a kernel reads as it writes.
+  // One that it is declared to overwrite must lie just where that output goes;
+  // the emitter refuses a kernel that would not read it first.
   absl::Status RunKernel(const HloInstruction* kernel) {
-    const std::optional<int> in_place = InPlaceOperand(*kernel);
-    if (in_place) {
-      XLA_RETURN_IF_ERROR(Expect(kernel->operand(*in_place), kernel));
+    std::vector<bool> is_overwritten(kernel->operand_count());
+    for (const auto [output, operand] : InPlaceOutputs(*kernel)) {
+      const BufferSlice& slice = assignment_.SlicesOf(kernel)[output];
+      if (!Holds(slice, TokensOf(kernel->operand(operand))[0])) {
+        return Fault(kernel->operand(operand),
+                     "array 0 is overwritten or misplaced");
+      }
+      is_overwritten[operand] = true;
     }
     XLA_RETURN_IF_ERROR(Write(kernel));
     for (int i = 0; i < kernel->operand_count(); ++i) {
-      if (i == in_place) continue;
+      if (is_overwritten[i]) continue;
       XLA_RETURN_IF_ERROR(Expect(kernel->operand(i), kernel->operand(i)));
     }
     return absl::OkStatus();

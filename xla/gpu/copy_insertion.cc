@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -25,24 +26,25 @@ HloInstruction* CopyOf(HloInstruction* source) {
 // `reads_left` counts the reads of each value from this instruction on.
 void ProtectOperands(const Dataflow& dataflow, HloInstruction* instruction,
                      const std::vector<int>& reads_left) {
-  const std::vector<Overwrite> overwrites = dataflow.OverwrittenBy(instruction);
-  if (overwrites.empty()) return;
   absl::flat_hash_map<ValueId, int> reads_by_copies;
-  std::vector<HloInstruction*> leaves;
-  const int index = overwrites.front().operand;
-  HloInstruction* operand = instruction->operand(index);
-  for (const Overwrite& overwrite : overwrites) {
+  std::map<int, std::vector<HloInstruction*>> leaves_of_operand;
+  for (const Overwrite& overwrite : dataflow.OverwrittenBy(instruction)) {
     const bool is_writable = !dataflow.IsGiven(overwrite.value) ||
                              dataflow.value(overwrite.value).is_replaced;
     int& copies = reads_by_copies[overwrite.value];
     if (is_writable && reads_left[overwrite.value] - copies == 1) continue;
-    if (leaves.empty()) leaves = SplitIntoLeaves(operand);
+    std::vector<HloInstruction*>& leaves = leaves_of_operand[overwrite.operand];
+    if (leaves.empty()) {
+      leaves = SplitIntoLeaves(instruction->operand(overwrite.operand));
+    }
     leaves[overwrite.leaf] = CopyOf(leaves[overwrite.leaf]);
     ++copies;
   }
-  if (leaves.empty()) return;
-  instruction->ReplaceOperand(
-      index, JoinLeaves(instruction->parent(), operand->shape(), leaves));
+  for (const auto& [index, leaves] : leaves_of_operand) {
+    instruction->ReplaceOperand(
+        index, JoinLeaves(instruction->parent(),
+                          instruction->operand(index)->shape(), leaves));
+  }
 }
 
 void CopyBeforeOverwrites(const Dataflow& dataflow, HloComputation& computation,

@@ -23,18 +23,34 @@ std::vector<int> LeafOffsets(const Shape& tuple) {
   return offsets;
 }
 
+// `output` is the number of the first leaf of `root`.
+void AddUpdates(const HloInstruction& root, int output,
+                std::vector<InPlaceOutput>& found) {
+  if (root.opcode() == HloOpcode::kTuple) {
+    for (const HloInstruction* element : root.operands()) {
+      AddUpdates(*element, output, found);
+      output += static_cast<int>(element->shape().leaf_count());
+    }
+  } else if ((root.opcode() == HloOpcode::kDynamicUpdateSlice ||
+              root.opcode() == HloOpcode::kScatter) &&
+             root.shape().is_array() &&
+             root.operand(0)->opcode() == HloOpcode::kParameter) {
+    found.push_back(
+        {output, static_cast<int>(root.operand(0)->parameter_number())});
+  }
+}
+
 }  // namespace
 
-std::optional<int> InPlaceOperand(const HloInstruction& fusion) {
-  if (fusion.opcode() != HloOpcode::kFusion) return std::nullopt;
-  const HloInstruction* root = fusion.fused_computation()->root();
-  if ((root->opcode() != HloOpcode::kDynamicUpdateSlice &&
-       root->opcode() != HloOpcode::kScatter) ||
-      !root->shape().is_array() ||
-      root->operand(0)->opcode() != HloOpcode::kParameter) {
-    return std::nullopt;
+std::vector<InPlaceOutput> InPlaceOutputs(const HloInstruction& fusion) {
+  std::vector<InPlaceOutput> found;
+  if (fusion.opcode() != HloOpcode::kFusion) return found;
+  AddUpdates(*fusion.fused_computation()->root(), 0, found);
+  for (const OutputAlias& alias : fusion.output_operand_aliasing()) {
+    found.push_back({LeafNumber(fusion.shape(), alias.output_index),
+                     static_cast<int>(alias.operand_number)});
   }
-  return static_cast<int>(root->operand(0)->parameter_number());
+  return found;
 }
 
 int LeafNumber(const Shape& shape, absl::Span<const int64_t> index) {
@@ -106,7 +122,7 @@ void Dataflow::DefineValues(HloInstruction* instruction) {
     }
   }
   for (const Overwrite& overwrite : OverwrittenBy(instruction)) {
-    values_[values[overwrite.leaf]].head = values_[overwrite.value].head;
+    values_[values[overwrite.output]].head = values_[overwrite.value].head;
   }
 }
 
@@ -169,14 +185,15 @@ Dataflow::Values Dataflow::ReadBy(const HloInstruction* instruction) const {
 std::vector<Overwrite> Dataflow::OverwrittenBy(
     const HloInstruction* instruction) const {
   std::vector<Overwrite> overwrites;
-  if (const std::optional<int> operand = InPlaceOperand(*instruction)) {
-    const ValueId id = ValuesOf(instruction->operand(*operand))[0];
-    if (id != kEmpty) overwrites.push_back({*operand, 0, id});
-  } else if (instruction->opcode() == HloOpcode::kWhile) {
+  for (const auto [output, operand] : InPlaceOutputs(*instruction)) {
+    const ValueId id = ValuesOf(instruction->operand(operand))[0];
+    if (id != kEmpty) overwrites.push_back({operand, 0, id, output});
+  }
+  if (instruction->opcode() == HloOpcode::kWhile) {
     const Values& state = ValuesOf(instruction->operand(0));
     for (int leaf = 0; leaf < std::ssize(state); ++leaf) {
       if (!IsInvariant(instruction, leaf)) {
-        overwrites.push_back({0, leaf, state[leaf]});
+        overwrites.push_back({0, leaf, state[leaf], leaf});
       }
     }
   }

@@ -21,9 +21,16 @@
 
 namespace xla {
 
-// The operand that a fusion updates in place, if its root is a
-// dynamic-update-slice or a scatter.
-std::optional<int> InPlaceOperand(const HloInstruction& fusion);
+struct InPlaceOutput {
+  bool operator==(const InPlaceOutput&) const = default;
+
+  int output = 0;  // A leaf of the fusion.
+  int operand = 0;
+};
+
+// The outputs that a fusion writes over its operands: those that are a
+// dynamic-update-slice or a scatter, and those in its output_operand_aliasing.
+std::vector<InPlaceOutput> InPlaceOutputs(const HloInstruction& fusion);
 
 // The position of an array among the leaves of `shape`.
 int LeafNumber(const Shape& shape, absl::Span<const int64_t> index);
@@ -42,6 +49,7 @@ struct Overwrite {
   int operand = 0;
   int leaf = 0;  // Of that operand.
   ValueId value = 0;
+  int output = 0;  // The leaf of the result that takes its place.
 };
 
 // An array that a computation must leave in a buffer that its caller chooses.

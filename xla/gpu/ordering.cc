@@ -161,15 +161,20 @@ void Orderer::AddArrays(int step, const absl::flat_hash_set<ValueId>& results) {
 }
 
 // A result can be written straight over the parameter that it replaces, once
-// that has been read. One that itself reads the parameter never can.
+// all others have read that.
 void Orderer::AddDeliveries(const Dataflow::Scope& scope) {
   for (const Delivery& delivery : scope.deliveries) {
     const ValueId head = dataflow_->value(delivery.value).head;
     if (!delivery.replaces || dataflow_->IsGiven(head)) continue;
     const int writer = step_of_.at(dataflow_->value(head).definition);
     Array& array = arrays_.at(*delivery.replaces);
-    if (!absl::c_binary_search(array.readers, writer)) {
-      array.writers.push_back(writer);
+    if (absl::c_linear_search(array.writers, writer)) continue;
+    array.writers.push_back(writer);
+    Dataflow::Values& holds = steps_[writer].holds;
+    if (const auto own = absl::c_find(holds, *delivery.replaces);
+        own != holds.end()) {
+      holds.erase(own);
+      --array.holders;
     }
   }
 }

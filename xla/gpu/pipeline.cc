@@ -9,7 +9,9 @@
 #include "xla/fusion/fusion.h"
 #include "xla/fusion/softmax/online_softmax.h"
 #include "xla/gpu/buffer_assignment.h"
+#include "xla/gpu/buffer_sharing.h"
 #include "xla/gpu/copy_insertion.h"
+#include "xla/gpu/horizontal_fusion.h"
 #include "xla/gpu/layout_assignment.h"
 #include "xla/gpu/library_product.h"
 #include "xla/gpu/ordering.h"
@@ -103,8 +105,14 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device,
          OrderInstructions(module);
          return true;
        }},
+      {"buffer-sharing", "writes outputs over operands that die with them",
+       [&device](HloModule& module) { return ShareBuffers(module, device); }},
       {"copy-insertion", "copies the arrays that cannot share a buffer",
        InsertCopies},
+      {"horizontal-fusion", "lets independent kernels share a launch",
+       [&device](HloModule& module) {
+         return FuseHorizontally(module, device);
+       }},
   };
   passes.insert(passes.end(), GenericPasses().begin(), GenericPasses().end());
   const std::vector<HloPass> expanders = ExpanderPasses(options);
@@ -140,7 +148,9 @@ absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device,
 
 absl::Status ScheduleModule(HloModule& module,
                             const DeviceDescription& device) {
-  return RunNamed({"hlo-memory-scheduler", "copy-insertion"}, module, device);
+  return RunNamed({"hlo-memory-scheduler", "buffer-sharing", "copy-insertion",
+                   "horizontal-fusion"},
+                  module, device);
 }
 
 absl::StatusOr<Executable> BuildExecutable(

@@ -68,8 +68,10 @@ xla_library(
     srcs = [
         "cost_model.cc",
         "estimator.h",
+        "kernel_part.cc",
         "layout_choice.cc",
         "layout_choice.h",
+        "overwrite.cc",
         "product_cost.cc",
         "product_schedules.cc",
         "product_schedules.h",
@@ -89,6 +91,8 @@ xla_library(
     ],
     hdrs = [
         "cost_model.h",
+        "kernel_part.h",
+        "overwrite.h",
         "schedule.h",
         "schedule_search.h",
         "tiled_hlo.h",

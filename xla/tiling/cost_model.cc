@@ -27,7 +27,6 @@ using Node = SymbolicTiledHloInstruction;
 using Tile = TiledHloInstruction;
 using Kind = Tile::Kind;
 
-constexpr double kLaunchSeconds = 2e-6;
 constexpr double kLoadSeconds = 6e-7;
 constexpr double kBarrierSeconds = 3e-8;
 constexpr double kCycleSeconds = 1 / 1.7e9;

@@ -10,6 +10,9 @@
 
 namespace xla {
 
+// What any launch takes, beside its work.
+inline constexpr double kLaunchSeconds = 2e-6;
+
 struct Cost {
   std::string ToString() const;
 

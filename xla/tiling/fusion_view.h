@@ -12,13 +12,16 @@ namespace xla {
 
 struct FusionView {
   static FusionView Of(const HloComputation& fused) {
-    const HloInstruction* root = fused.root();
-    FusionView view = {.roots = {root},
+    return Of(*fused.root());
+  }
+  // All that `root`, or the elements of that tuple, reach in a fusion.
+  static FusionView Of(const HloInstruction& root) {
+    FusionView view = {.roots = {&root},
                        .contains = [](const HloInstruction* hlo) {
                          return hlo->opcode() != HloOpcode::kParameter;
                        }};
-    if (root->opcode() == HloOpcode::kTuple) {
-      view.roots.assign(root->operands().begin(), root->operands().end());
+    if (root.opcode() == HloOpcode::kTuple) {
+      view.roots.assign(root.operands().begin(), root.operands().end());
     }
     return view;
   }

@@ -1,5 +1,6 @@
 #include "xla/codegen/emitter/emitter.h"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,26 +19,40 @@
 #include "xla/codegen/amd/amd_ops.h"
 #include "xla/codegen/emitter/tile_emitter.h"
 #include "xla/codegen/lowering/kernel_lowering.h"
+#include "xla/codegen/lowering/shared_launch.h"
 #include "xla/codegen/nvidia/nvidia_ops.h"
 #include "xla/codegen/tile/tile.h"
 #include "xla/tiling/cost_model.h"
+#include "xla/tiling/kernel_part.h"
+#include "xla/tiling/overwrite.h"
 #include "xla/tiling/tiled_hlo.h"
 
 namespace xla {
 namespace {
 
-// Gives `use` the fusion's graph under the schedule in its backend_config.
-absl::Status WithTiles(
-    const HloInstruction& fusion, const DeviceDescription& device,
-    absl::FunctionRef<absl::Status(const TiledHloComputation&)> use) {
-  XLA_ASSIGN_OR_RETURN(const auto symbolic,
-                       SymbolicTiledHloComputation::Analyze(
-                           FusionView::Of(*fusion.fused_computation())));
-  const auto schedule = Schedule::Parse(fusion.backend_config());
-  XLA_RETURN_IF_ERROR(ErrorAt(fusion, schedule.status()));
-  const auto tiled = TiledHloComputation::Bind(symbolic, *schedule, device);
-  XLA_RETURN_IF_ERROR(ErrorAt(fusion, tiled.status()));
-  return use(*tiled);
+// Gives `use` each part of the fusion, under the schedule in its
+// backend_config.
+absl::Status WithTiles(const HloInstruction& fusion,
+                       const DeviceDescription& device,
+                       absl::FunctionRef<absl::Status(
+                           const TiledHloComputation&, const KernelPart&)>
+                           use) {
+  XLA_ASSIGN_OR_RETURN(const std::vector<KernelPart> parts, PartsOf(fusion));
+  for (const KernelPart& part : parts) {
+    XLA_ASSIGN_OR_RETURN(const auto symbolic,
+                         SymbolicTiledHloComputation::Analyze(part.view));
+    const auto tiled =
+        TiledHloComputation::Bind(symbolic, part.schedule, device);
+    XLA_RETURN_IF_ERROR(ErrorAt(fusion, tiled.status()));
+    for (const auto [output, operand] : part.shared) {
+      if (MayOverwrite(*tiled, operand, output)) continue;
+      return ErrorAt(fusion,
+                     InvalidArgument("its schedule would overwrite operand ",
+                                     operand, " before reading it"));
+    }
+    XLA_RETURN_IF_ERROR(use(*tiled, part));
+  }
+  return absl::OkStatus();
 }
 
 // The quick exponential is wrong by up to 2^-17 of its result, which does not
@@ -75,10 +90,15 @@ void LoadEmitterDialects(mlir::MLIRContext& context) {
 absl::Status EmitKernel(mlir::ModuleOp module, const HloInstruction& fusion,
                         std::string_view name,
                         const DeviceDescription& device) {
-  return WithTiles(fusion, device, [&](const TiledHloComputation& tiled) {
-    return EmitTiles(module, tiled, name,
-                     static_cast<int>(fusion.operand_count()));
-  });
+  return WithTiles(
+      fusion, device,
+      [&](const TiledHloComputation& tiled, const KernelPart& part) {
+        return EmitTiles(module, tiled,
+                         part.first_output == 0
+                             ? std::string(name)
+                             : absl::StrCat(name, "_", part.first_output),
+                         fusion, part);
+      });
 }
 
 absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
@@ -86,16 +106,28 @@ absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
   const TargetOps& target =
       device.vendor == Vendor::kNvidia ? NvidiaOps() : AmdOps();
   std::vector<KernelLaunch> launches;
+  std::vector<std::vector<LoweredPart>> parts;
   for (tile::KernelOp kernel :
        llvm::make_early_inc_range(module.getOps<tile::KernelOp>())) {
     XLA_RETURN_IF_ERROR(Verify(kernel));
     AllowQuickExponentials(kernel);
     KernelLowering lowering(kernel, device, target);
-    lowering.Run();
-    launches.push_back({.name = kernel.getSymName().str(),
-                        .blocks = lowering.blocks(),
-                        .threads = lowering.threads(),
-                        .shared_bytes = lowering.shared_bytes()});
+    if (!kernel.getSharesLaunch() || launches.empty()) {
+      launches.push_back({.name = kernel.getSymName().str(),
+                          .blocks = 0,
+                          .threads = lowering.threads(),
+                          .shared_bytes = 0});
+      parts.emplace_back();
+    }
+    KernelLaunch& launch = launches.back();
+    if (launch.threads != lowering.threads()) {
+      return InvalidArgument("the parts of kernel ", launch.name,
+                             " differ in their warps");
+    }
+    parts.back().push_back({lowering.Run(launch.blocks), launch.blocks});
+    launch.blocks += lowering.blocks();
+    launch.shared_bytes =
+        std::max(launch.shared_bytes, lowering.shared_bytes());
     if (lowering.shared_bytes() > device.shared_bytes_per_block) {
       return InvalidArgument("the schedule of kernel ", launches.back().name,
                              " needs ", lowering.shared_bytes(),
@@ -104,16 +136,17 @@ absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
     }
     kernel.erase();
   }
+  for (const auto& launch : parts) ShareLaunch(launch, target);
   return launches;
 }
 
 absl::StatusOr<std::string> DescribeTiles(const HloInstruction& fusion,
                                           const DeviceDescription& device) {
   std::string text;
-  XLA_RETURN_IF_ERROR(
-      WithTiles(fusion, device, [&](const TiledHloComputation& tiled) {
-        text = absl::StrCat(tiled.symbolic().ToString(), tiled.ToString(),
-                            "estimate: ", EstimateCost(tiled).ToString(), "\n");
+  XLA_RETURN_IF_ERROR(WithTiles(
+      fusion, device, [&](const TiledHloComputation& tiled, const KernelPart&) {
+        absl::StrAppend(&text, tiled.symbolic().ToString(), tiled.ToString(),
+                        "estimate: ", EstimateCost(tiled).ToString(), "\n");
         return absl::OkStatus();
       }));
   return text;

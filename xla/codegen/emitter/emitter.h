@@ -19,7 +19,7 @@ class HloInstruction;
 
 void LoadEmitterDialects(mlir::MLIRContext& context);
 
-// Appends one tile.kernel to `module`.
+// Appends a tile.kernel to `module` for each part of the fusion.
 absl::Status EmitKernel(mlir::ModuleOp module, const HloInstruction& fusion,
                         std::string_view name, const DeviceDescription& device);
 
@@ -30,7 +30,7 @@ struct KernelLaunch {
   int shared_bytes;
 };
 
-// Turns every tile.kernel into an llvm.func, in order.
+// Makes an llvm.func of the tile.kernels of each launch, in order.
 absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
     mlir::ModuleOp module, const DeviceDescription& device);
 

@@ -34,24 +34,37 @@ llvm::SmallVector<int32_t> ToArray(const AxisList& axes) {
   return {axes.begin(), axes.end()};
 }
 
+bool MayMergeUpdates(const HloInstruction& scatter) {
+  using enum HloOpcode;
+  constexpr HloOpcode kAssociative[] = {kAdd, kMultiply, kMinimum, kMaximum,
+                                        kAnd, kOr,       kXor};
+  const HloComputation& combiner = *scatter.to_apply();
+  return !scatter.unique_indices() &&
+         absl::c_linear_search(kAssociative, combiner.root()->opcode()) &&
+         absl::c_is_permutation(combiner.root()->operands(),
+                                combiner.parameters());
+}
+
 class TileEmitter {
  public:
-  TileEmitter(mlir::ModuleOp module, const TiledHloComputation& tiled)
+  TileEmitter(mlir::ModuleOp module, const TiledHloComputation& tiled,
+              const KernelPart& part)
       : b_(mlir::ImplicitLocOpBuilder::atBlockEnd(module.getLoc(),
                                                   module.getBody())),
         tiled_(tiled),
-        graph_(tiled.symbolic()) {}
+        graph_(tiled.symbolic()),
+        part_(part) {}
 
-  absl::Status EmitKernel(std::string_view name, int inputs) {
+  absl::Status EmitKernel(std::string_view name, int inputs, int64_t outputs) {
     // Blocks that run together then write neighbouring memory.
     AxisList parallel = graph_.stores[0]->access.Order(graph_.parallel);
     absl::c_reverse(parallel);
     kernel_ = b_.create<tile::KernelOp>(name, graph_.axis_sizes,
                                         tiled_.TileSizes(), ToArray(parallel),
                                         tiled_.schedule().warps, inputs);
+    kernel_.setSharesLaunch(part_.first_output > 0);
     const std::vector<mlir::Type> buffers(
-        inputs + graph_.stores.size(),
-        mlir::LLVM::LLVMPointerType::get(b_.getContext(), 1));
+        inputs + outputs, mlir::LLVM::LLVMPointerType::get(b_.getContext(), 1));
     return EmitBlock(kernel_.getBody(), buffers, [&](mlir::ValueRange) {
       return EmitRegion(tiled_.body());
     });
@@ -72,11 +85,33 @@ class TileEmitter {
   }
 
   absl::StatusOr<Values> EmitRegion(const TiledRegion& region) {
-    for (const Tile* tile : region.instructions) {
+    std::vector<const Tile*> order = region.instructions;
+    absl::c_stable_partition(
+        order, [&](const Tile* tile) { return !OverwritesAnInput(*tile); });
+    for (const Tile* tile : order) {
       XLA_ASSIGN_OR_RETURN(Values values, Emit(*tile));
       values_[tile] = std::move(values);
     }
     return ValuesOf(region.yields);
+  }
+
+  bool OverwritesAnInput(const Tile& tile) const {
+    return tile.kind == Tile::Kind::kSymbolic &&
+           absl::c_any_of(part_.shared, [&](SharedBuffer shared) {
+             return tile.symbolic == graph_.stores[shared.output];
+           });
+  }
+
+  Value OutputBuffer(int64_t output) {
+    return kernel_.getBody().getArgument(kernel_.getInputs() +
+                                         part_.first_output + output);
+  }
+
+  Value InputBuffer(int64_t operand) {
+    for (const SharedBuffer shared : part_.shared) {
+      if (shared.operand == operand) return OutputBuffer(shared.output);
+    }
+    return kernel_.getBody().getArgument(operand);
   }
 
   Value ValueOf(const Tile* tile) { return values_.at(tile)[0]; }
@@ -255,8 +290,7 @@ class TileEmitter {
         const PrimitiveType stored = StoredType(node.type);
         const Value loaded = b_.create<tile::LoadOp>(
             TypeOf(tile.layout, stored),
-            kernel_.getBody().getArgument(node.hlo->parameter_number()),
-            Address(node).getValue(),
+            InputBuffer(node.hlo->parameter_number()), Address(node).getValue(),
             Condition(node.condition, node.clamps, node.axes),
             node.access.vector_axis, node.access.vector_size, Clamps(tile));
         return Values{EmitConvert(b_, loaded, stored, node.type)};
@@ -312,11 +346,11 @@ class TileEmitter {
     const PrimitiveType stored = StoredType(node.type);
     auto store = b_.create<tile::StoreOp>(
         EmitConvert(b_, Operands(tile)[0], node.type, stored),
-        kernel_.getBody().getArgument(kernel_.getInputs() + node.number),
-        Address(node).getValue(),
+        OutputBuffer(node.number), Address(node).getValue(),
         Condition(node.condition, node.clamps, node.axes),
         node.access.vector_axis, node.access.vector_size, Clamps(tile));
     if (!node.is_atomic()) return Values{};
+    store.setIsAssociative(MayMergeUpdates(*node.hlo));
     const mlir::Type element = ElementType(b_, stored);
     XLA_RETURN_IF_ERROR(EmitBlock(
         store.getCombiner(), {element, element},
@@ -474,6 +508,7 @@ class TileEmitter {
   mlir::ImplicitLocOpBuilder b_;
   const TiledHloComputation& tiled_;
   const SymbolicTiledHloComputation& graph_;
+  const KernelPart& part_;
   tile::KernelOp kernel_;
   absl::flat_hash_map<const Tile*, Values> values_;
 };
@@ -481,8 +516,11 @@ class TileEmitter {
 }  // namespace
 
 absl::Status EmitTiles(mlir::ModuleOp module, const TiledHloComputation& tiled,
-                       std::string_view name, int inputs) {
-  return TileEmitter(module, tiled).EmitKernel(name, inputs);
+                       std::string_view name, const HloInstruction& fusion,
+                       const KernelPart& part) {
+  return TileEmitter(module, tiled, part)
+      .EmitKernel(name, static_cast<int>(fusion.operand_count()),
+                  fusion.shape().leaf_count());
 }
 
 }  // namespace xla

@@ -6,13 +6,15 @@
 
 #include "absl/status/status.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "xla/tiling/kernel_part.h"
 #include "xla/tiling/tiled_hlo.h"
 
 namespace xla {
 
-// The graph's loads read the parameters of a fusion with `inputs` operands.
+// `tiled` is the graph of that part of `fusion`.
 absl::Status EmitTiles(mlir::ModuleOp module, const TiledHloComputation& tiled,
-                       std::string_view name, int inputs);
+                       std::string_view name, const HloInstruction& fusion,
+                       const KernelPart& part);
 
 }  // namespace xla
 

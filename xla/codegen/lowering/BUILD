@@ -13,6 +13,7 @@ xla_library(
 xla_library(
     name = "lowering",
     srcs = [
+        "atomics.cc",
         "dot.cc",
         "global_memory.cc",
         "index_builder.cc",
@@ -23,6 +24,7 @@ xla_library(
         "reduce.cc",
         "reindex.cc",
         "scan.cc",
+        "shared_launch.cc",
         "shared_memory.cc",
         "sort.cc",
         "steps.cc",
@@ -32,6 +34,7 @@ xla_library(
     hdrs = [
         "index_builder.h",
         "kernel_lowering.h",
+        "shared_launch.h",
     ],
     pch = "mlir",
     deps = [

@@ -45,7 +45,7 @@ KernelLowering::KernelLowering(tile::KernelOp kernel,
       index_(b_),
       origins_(shape_.axis_count()) {}
 
-void KernelLowering::Run() {
+LLVM::LLVMFuncOp KernelLowering::Run(int64_t first_block) {
   mlir::Block& body = kernel_.getBody().front();
   auto function = b_.create<LLVM::LLVMFuncOp>(
       kernel_.getSymName(),
@@ -62,10 +62,12 @@ void KernelLowering::Run() {
     Define(body.getArgument(i), {function.getArgument(i)});
   }
   thread_ = index_.Variable(target_.ThreadId(b_), {0, threads_ - 1});
-  SelectTile(kernel_.getParallel(),
-             index_.Variable(target_.BlockId(b_), {0, blocks() - 1}));
+  const Value block =
+      b_.create<LLVM::SubOp>(target_.BlockId(b_), IntConstant(b_, first_block));
+  SelectTile(kernel_.getParallel(), index_.Variable(block, {0, blocks() - 1}));
   LowerBlock(body);
   b_.create<LLVM::ReturnOp>(mlir::ValueRange());
+  return function;
 }
 
 void KernelLowering::LowerBlock(mlir::Block& block) {

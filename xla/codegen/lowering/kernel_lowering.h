@@ -23,8 +23,8 @@ class KernelLowering {
   KernelLowering(tile::KernelOp kernel, const DeviceDescription& device,
                  const TargetOps& target);
 
-  // Puts an llvm.func before the kernel.
-  void Run();
+  // Puts an llvm.func before the kernel, for the blocks from `first_block` on.
+  LLVM::LLVMFuncOp Run(int64_t first_block);
 
   int64_t blocks() const { return TileCount(kernel_.getParallel()); }
   int threads() const { return threads_; }
@@ -89,9 +89,14 @@ class KernelLowering {
                             const SymbolicExpr& address);
   void LowerLoad(tile::LoadOp op);
   void LowerStore(tile::StoreOp op);
+  void StartCopy(tile::LoadOp op, const SharedTile& to);
+
+  // atomics.cc
+  void LowerAtomicStore(tile::StoreOp op);
+  void MergeUpdates(mlir::Region& combiner, const TileLayout& layout,
+                    TilePoint may_meet, Values& places, Values& values);
   void UpdateAtomically(mlir::Region& combiner, mlir::Value pointer,
                         mlir::Value value);
-  void StartCopy(tile::LoadOp op, const SharedTile& to);
 
   // shared_memory.cc
   int64_t AllocateShared(int64_t bytes);

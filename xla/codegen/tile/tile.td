@@ -57,11 +57,13 @@ def Tile_KernelOp : Tile_Op<"kernel", [IsolatedFromAbove]> {
   let summary = "a kernel, whose arguments are its inputs and then its outputs";
   let description = [{
     There is a block for each tile of the `parallel` axes, the last of which
-    varies fastest.
+    varies fastest. With `shares_launch`, its blocks follow those of the kernel
+    before it, which has the same arguments and warps.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, DenseI64ArrayAttr:$sizes,
                        DenseI64ArrayAttr:$tiles, DenseI32ArrayAttr:$parallel,
-                       I32Attr:$warps, I32Attr:$inputs);
+                       I32Attr:$warps, I32Attr:$inputs,
+                       UnitAttr:$shares_launch);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $body";
 }
@@ -120,9 +122,12 @@ def Tile_StoreOp : Tile_Op<"store"> {
   let summary = "writes device memory where the condition holds";
   let description = [{
     With a combiner, which takes the old element and the new one, each element
-    is updated atomically.
+    is updated atomically. If that `is_associative`, updates of one element may
+    be combined with each other first. A store to a buffer that the kernel also
+    loads from waits for the block's earlier loads.
   }];
-  let arguments = !con((ins Tile:$value, Buffer:$buffer), AccessArguments);
+  let arguments = !con((ins Tile:$value, Buffer:$buffer), AccessArguments,
+                       (ins UnitAttr:$is_associative));
   let regions = (region MaxSizedRegion<1>:$combiner);
   let assemblyFormat = [{
     $value `,` $buffer (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:`

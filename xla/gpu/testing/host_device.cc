@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "absl/algorithm/container.h"
 #include "xla/base/status.h"
 #include "xla/gpu/dataflow.h"
 #include "xla/gpu/thunk_emitter.h"
@@ -85,7 +86,8 @@ class HostDevice {
     for (int output = inputs; output < std::ssize(arguments); ++output) {
       for (int other = 0; other < output; ++other) {
         const BufferSlice& slice = arguments[other].slice;
-        if (other == InPlaceOperand(fusion)
+        if (absl::c_linear_search(InPlaceOutputs(fusion),
+                                  InPlaceOutput{output - inputs, other})
                 ? slice != arguments[output].slice
                 : Overlap(slice, arguments[output].slice)) {
           return Internal(fusion.name(), " misplaces argument ", other);
