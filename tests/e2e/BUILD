@@ -5,6 +5,7 @@ xla_test(
     size = "large",
     srcs = [
         "efficiency_test.cc",
+        "matrix_units_test.cc",
         "modules_test.cc",
         "types_test.cc",
     ],
@@ -19,6 +20,7 @@ xla_test(
     deps = [
         "//xla/base:file",
         "//xla/executable",
+        "//xla/gpu:pipeline",
         "//xla/hlo:verifier",
         "//xla/hlo/text",
         "//xla/interpreter",

@@ -14,6 +14,7 @@
 #include "xla/gpu/horizontal_fusion.h"
 #include "xla/gpu/layout_assignment.h"
 #include "xla/gpu/library_product.h"
+#include "xla/gpu/operand_narrowing.h"
 #include "xla/gpu/ordering.h"
 #include "xla/gpu/rounding_remarks.h"
 #include "xla/gpu/support.h"
@@ -91,6 +92,11 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device,
          return ChangedUnlessFailed(
              RunNamed({"simplification"}, module, device));
        }},
+      {"operand-narrower",
+       "gives products the narrowest operands that they can take",
+       [&device, options](HloModule& module) {
+         return NarrowProductOperands(module, device, options);
+       }},
       {"gpu-support-check", "refuses what the GPU path cannot compile",
        [](HloModule& module) -> absl::StatusOr<bool> {
          XLA_RETURN_IF_ERROR(CheckGpuSupport(module));
@@ -138,6 +144,7 @@ absl::Status OptimizeModule(HloModule& module, const DeviceDescription& device,
           "type-expander",
           "simplification",
           "online-softmax",
+          "operand-narrower",
           "while-loop-trip-count-annotator",
           "gpu-support-check",
           "priority-fusion",

@@ -15,15 +15,15 @@ bool IsProduct(const HloInstruction* hlo) {
          hlo->opcode() == HloOpcode::kConvolution;
 }
 
-void FindRounded(const TiledRegion& region, const DeviceDescription& device,
+void FindRounded(const TiledRegion& region,
                  std::vector<const HloInstruction*>& rounded) {
   for (const TiledHloInstruction* tile : region.instructions) {
-    if (tile->body != nullptr) FindRounded(*tile->body, device, rounded);
+    if (tile->body != nullptr) FindRounded(*tile->body, rounded);
     if (tile->kind != TiledHloInstruction::Kind::kDot) continue;
     const HloInstruction* hlo = tile->symbolic->hlo;
     // An algorithm spells its rounding out, so nothing was rewritten.
-    if (MatrixInstructionFor(*tile->symbolic, device)->rounds_operands &&
-        hlo->algorithm().empty() && !absl::c_linear_search(rounded, hlo)) {
+    if (tile->instruction->rounds_operands && hlo->algorithm().empty() &&
+        !absl::c_linear_search(rounded, hlo)) {
       rounded.push_back(hlo);
     }
   }
@@ -44,7 +44,7 @@ void NoteRoundedProducts(const HloModule& module,
     const auto tiled = TiledHloComputation::Bind(*graph, *schedule, device);
     if (!tiled.ok()) continue;
     std::vector<const HloInstruction*> rounded;
-    FindRounded(tiled->body(), device, rounded);
+    FindRounded(tiled->body(), rounded);
     for (const HloInstruction* product : rounded) {
       remarks.Add(
           RemarkKind::kRewrite, *product,

@@ -70,23 +70,10 @@ HloInstruction* RoundForAlgorithm(std::string_view algorithm,
   return rounded;
 }
 
-// A type that holds every value of a narrow `type`, and if possible is the one
-// that the other operand has or gets.
-PrimitiveType OperandType(PrimitiveType type, PrimitiveType other) {
-  if (BitWidth(type) >= (IsFloat(type) ? 16 : 8) || type == kPred) return type;
-  if (!IsFloat(type) && !IsFloat(other)) return type;
-  if (type == kF8E8M0FNU || other == kF8E8M0FNU || other == kBF16) return kBF16;
-  return kF16;
-}
-
 HloInstruction* ExpandProduct(HloInstruction* product) {
-  HloInstruction* lhs =
-      RoundForAlgorithm(product->algorithm(), product->operand(0));
-  HloInstruction* rhs =
-      RoundForAlgorithm(product->algorithm(), product->operand(1));
   const HloInstruction::List operands = {
-      As(OperandType(TypeOf(lhs), TypeOf(rhs)), lhs),
-      As(OperandType(TypeOf(rhs), TypeOf(lhs)), rhs)};
+      RoundForAlgorithm(product->algorithm(), product->operand(0)),
+      RoundForAlgorithm(product->algorithm(), product->operand(1))};
   // Sums wrap alike in any wider integer.
   const PrimitiveType type = TypeOf(product);
   const PrimitiveType sum = IsInteger(type) && BitWidth(type) < 8 ? kS8 : type;

@@ -16,6 +16,13 @@ xla_library(
 )
 
 xla_library(
+    name = "widening",
+    srcs = ["widening.cc"],
+    hdrs = ["widening.h"],
+    deps = [":shape"],
+)
+
+xla_library(
     name = "literal",
     srcs = [
         "element_conversion.cc",

@@ -12,14 +12,23 @@ namespace xla {
 
 enum class Vendor : uint8_t { kNvidia, kAmd };
 
-// The family of matrix instructions that the emitter uses.
-enum class MatrixUnit : uint8_t { kNone, kMmaSync, kMfma };
+// The generation of matrix instructions that the emitter uses.
+enum class MatrixUnit : uint8_t {
+  kAmpere,
+  kAda,
+  kCdna2,
+  kCdna3,
+  kCdna4,
+  kRdna3
+};
 
 // Rates are the data sheet's peaks for a typical card with the architecture.
 struct DeviceDescription {
   // ldmatrix and cp.async.
   bool has_matrix_loads() const { return vendor == Vendor::kNvidia; }
   bool has_async_copies() const { return vendor == Vendor::kNvidia; }
+  // wgmma and TMA.
+  bool has_warp_groups() const { return target == "sm_90a"; }
 
   std::string_view target;  // "sm_90a", "gfx942".
   Vendor vendor;

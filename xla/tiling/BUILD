@@ -12,12 +12,14 @@ package(default_visibility = [
 xla_library(
     name = "layouts",
     srcs = [
+        "matrix_instructions.cc",
         "matrix_unit.cc",
         "shared_layout.cc",
         "tile_layout.cc",
     ],
     hdrs = [
         "axis.h",
+        "matrix_instructions.h",
         "matrix_unit.h",
         "shared_layout.h",
         "tile_layout.h",
@@ -101,6 +103,7 @@ xla_library(
         ":layouts",
         ":symbolic",
         "//xla/base",
+        "//xla/hlo:widening",
         "//xla/target",
     ],
 )

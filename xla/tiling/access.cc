@@ -1,6 +1,7 @@
 #include "xla/tiling/access.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <limits>
 
@@ -10,22 +11,30 @@
 namespace xla {
 namespace {
 
+// Whether each aligned run of `size` * `repeat` points covers an aligned vector
+// of `size` elements.
 bool IsVector(const SymbolicExpr& address, const Predicate& condition, int axis,
-              int64_t axis_size, int64_t size) {
-  if (axis_size % size != 0) return false;
+              int64_t axis_size, int64_t size, int64_t repeat) {
+  const int64_t points = size * repeat;
+  if (axis_size % points != 0) return false;
   constexpr int kElement = std::numeric_limits<int>::max();
+  constexpr int kCopy = kElement - 1;
   const SymbolicExpr element = SymbolicExpr::Variable(kElement, {0, size - 1});
   const SymbolicExpr split =
-      SymbolicExpr::Variable(axis, {0, axis_size / size - 1}) * size + element;
+      SymbolicExpr::Variable(axis, {0, axis_size / points - 1}) * points +
+      element * repeat + SymbolicExpr::Variable(kCopy, {0, repeat - 1});
+  auto varies = [](const SymbolicExpr& expr) {
+    return expr.Uses(kElement) || expr.Uses(kCopy);
+  };
   auto in_vector = [&](const SymbolicExpr& expr) {
     return expr.Substitute([&](const SymbolicExpr::Atom& variable) {
       return variable.variable == axis ? split : SymbolicExpr({variable, 1});
     });
   };
   const SymbolicExpr first = in_vector(address) - element;
-  return !first.Uses(kElement) && Mod(first, size) == 0 &&
+  return !varies(first) && Mod(first, size) == 0 &&
          absl::c_none_of(condition.constraints(), [&](const auto& constraint) {
-           return FloorDiv(in_vector(constraint), size).Uses(kElement);
+           return varies(FloorDiv(in_vector(constraint), points));
          });
 }
 
@@ -47,12 +56,19 @@ Access Access::Analyze(const SymbolicExpr& address, const Predicate& condition,
   Access access;
   access.element_bytes = element_bytes;
   access.strides.resize(axis_sizes.size());
+  access.repeats.resize(axis_sizes.size(), 1);
   for (int axis : irregular) access.strides[axis] = kIrregular;
   for (int axis : AxisSet::In(address) - irregular) {
     access.strides[axis] = EstimateStride(address, axis, axis_sizes[axis]);
+    int64_t& repeat = access.repeats[axis];
+    while (
+        address.Coefficient(axis) == 0 &&
+        IsVector(address, condition, axis, axis_sizes[axis], 1, 2 * repeat)) {
+      repeat *= 2;
+    }
     if (access.strides[axis] != 1) continue;
     for (int64_t size = kVectorBytes; size > access.vector_size; size /= 2) {
-      if (IsVector(address, condition, axis, axis_sizes[axis], size)) {
+      if (IsVector(address, condition, axis, axis_sizes[axis], size, repeat)) {
         access.vector_axis = axis;
         access.vector_size = size;
       }
@@ -75,27 +91,47 @@ AxisList Access::Order(AxisSet axes) const {
 
 int64_t Access::VectorSize(const TileShape& shape,
                            const TileLayout& layout) const {
+  if (vector_axis < 0) return 1;
   return layout.VectorSize(
       shape, vector_axis,
-      std::min<int64_t>(vector_size, kVectorBytes / element_bytes));
+      std::min<int64_t>(vector_size, kVectorBytes / element_bytes),
+      repeats[vector_axis]);
+}
+
+int64_t Access::RequestCount(const TileShape& shape,
+                             const TileLayout& layout) const {
+  const int shared =
+      std::popcount(BitsOf(layout.registers) & RepeatedBits(shape));
+  return (layout.register_count() >> shared) / VectorSize(shape, layout);
+}
+
+TilePoint Access::RepeatedBits(const TileShape& shape) const {
+  TilePoint bits = 0;
+  for (int axis = 0; axis < std::ssize(repeats); ++axis) {
+    if (repeats[axis] > 1) bits |= shape.LowBits(axis, repeats[axis]);
+  }
+  return bits;
 }
 
 TilePoint Access::RequestBits(const TileShape& shape,
                               const TileLayout& layout) const {
   const int64_t size = VectorSize(shape, layout);
   return BitsOf(layout.lanes) |
-         (size > 1 ? shape.LowBits(vector_axis, size) : 0);
+         (size > 1 ? shape.LowBits(vector_axis, size * repeats[vector_axis])
+                   : 0);
 }
 
 int64_t Access::CountRuns(const TileShape& shape, TilePoint bits,
                           int64_t run_bytes) const {
   absl::InlinedVector<double, 16> steps;
-  for (; bits != 0; bits &= bits - 1) {
+  for (bits &= ~RepeatedBits(shape); bits != 0; bits &= bits - 1) {
     const TilePoint bit = bits & -bits;
     const int axis = shape.AxisOf(bit);
     if (strides[axis] == 0) continue;
+    const int64_t distance =
+        shape.Coordinate(bit, axis) / (strides[axis] == 1 ? repeats[axis] : 1);
     steps.push_back(static_cast<double>(strides[axis]) * element_bytes *
-                    static_cast<double>(shape.Coordinate(bit, axis)));
+                    static_cast<double>(distance));
   }
   absl::c_sort(steps);
   // Short steps stretch one span of memory, and long ones repeat it.

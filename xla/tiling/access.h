@@ -24,6 +24,10 @@ struct Access {
   AxisList Order(AxisSet axes) const;
   // The elements that one instruction of a thread moves.
   int64_t VectorSize(const TileShape& shape, const TileLayout& layout) const;
+  // The instructions that one thread needs.
+  int64_t RequestCount(const TileShape& shape, const TileLayout& layout) const;
+  // The bits that change neither the address nor the condition.
+  TilePoint RepeatedBits(const TileShape& shape) const;
   // The bits that one instruction of a warp covers.
   TilePoint RequestBits(const TileShape& shape, const TileLayout& layout) const;
   // An estimate of how many aligned runs of `run_bytes` are touched by the
@@ -34,8 +38,11 @@ struct Access {
   int element_bytes = 0;
   // An estimate, in elements, for each axis; 0 where the address ignores it.
   absl::InlinedVector<int64_t, 8> strides;
-  // Proved: along `vector_axis`, each aligned run of `vector_size` points is a
-  // run in memory, aligned to its size, that is masked as a whole.
+  // Proved: along each axis, aligned runs of this many points share an element,
+  // as the two halves of a byte do, or the weights that have one scale.
+  absl::InlinedVector<int64_t, 8> repeats;
+  // Proved: along `vector_axis`, each aligned run of `vector_size` elements is
+  // a run in memory, aligned to its size, that is masked as a whole.
   int vector_axis = -1;
   int64_t vector_size = 1;
 };

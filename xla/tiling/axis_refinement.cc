@@ -322,6 +322,14 @@ bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
     const Node& rhs = *node->operands[1];
     const AxisSet rows = lhs.axes - rhs.axes - node->reduced;
     const AxisSet columns = rhs.axes - lhs.axes - node->reduced;
+    // Packed weights split the depth, and are best read along all of it.
+    for (const auto& [packed, other] :
+         {std::pair(&lhs, &rhs), std::pair(&rhs, &lhs)}) {
+      if (packed->largest_load &&
+          !packed->largest_load->axes.contains(node->reduced)) {
+        merge(node->reduced, other->largest_load, kDepthMultiple);
+      }
+    }
     if (rows.empty() || columns.empty()) continue;
     merge(rows & graph.parallel, graph.stores[0], kRowMultiple);
     merge(columns & graph.parallel, graph.stores[0], kRowMultiple);

@@ -212,7 +212,10 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
         AddArithmetic(*tile, region, runs);
         if (tile->kind == Kind::kSymbolic &&
             tile->symbolic->kind == Node::Kind::kLoad) {
-          loaded += registers;
+          loaded += std::max(
+              1, registers >> std::popcount(
+                                  BitsOf(tile->layout.registers) &
+                                  tile->symbolic->access.RepeatedBits(shape_)));
           rounds = std::max(rounds, tile->operands.empty() ? 1 : 2);
         }
         if (!ReplacesCarried(*tile)) widest = std::max(widest, registers);
@@ -290,9 +293,8 @@ void Estimator::AddAccess(const Tile& tile, const TiledRegion& region,
                           double runs) {
   const Node& node = *tile.symbolic;
   const Access& access = node.access;
-  const int64_t vector = access.VectorSize(shape_, tile.layout);
   const auto requests =
-      tile.layout.register_count() / static_cast<double>(vector);
+      static_cast<double>(access.RequestCount(shape_, tile.layout));
   instructions_ += runs * requests * (2 + InstructionsForIndex(node));
   cache_cycles_ += runs * warps_ * CacheCycles(access, shape_, tile.layout);
   // The first-level cache gathers what a block loads, but not what it stores.
@@ -429,8 +431,12 @@ double Estimator::Seconds(const Cost& cost) const {
       std::min(1.0, static_cast<double>(resident) * warps_ / kWarpsToFillCore));
   const double bandwidth = device_.memory_bytes_per_second * kAttainedBandwidth;
 
+  // Some of the cores cannot draw all of the bandwidth.
+  const double busy_cores =
+      std::min(1.0, static_cast<double>(tiled_.blocks()) / device_.cores);
+
   const double times[] = {
-      cost.memory_bytes / bandwidth,
+      cost.memory_bytes / (bandwidth * std::sqrt(busy_cores)),
       std::max(l2_bytes_ * static_cast<double>(tiled_.blocks()) /
                    (bandwidth * kL2OverMemoryBandwidth),
                l2_bytes_ * blocks / kL2BytesPerCoreCycle * kCycleSeconds),

@@ -39,7 +39,7 @@ int64_t CacheCycles(const Access& access, const TileShape& shape,
                     const TileLayout& layout) {
   const int64_t lines = access.CountRuns(
       shape, access.RequestBits(shape, layout), kCacheLineBytes);
-  return layout.register_count() / access.VectorSize(shape, layout) *
+  return access.RequestCount(shape, layout) *
          (lines + (1 << layout.lanes.size()) / kAddressesPerCycle);
 }
 
@@ -208,7 +208,9 @@ TileLayout LayoutChoice::Coalesced(const Node* access, AxisSet axes,
     absl::c_reverse(wish.order);
   }
   if (access && !axes.empty() && wish.order[0] == access->access.vector_axis) {
-    wish.vector_size = std::min(vector_size, access->access.vector_size);
+    wish.vector_size =
+        std::min(vector_size, access->access.vector_size *
+                                  access->access.repeats[wish.order[0]]);
   }
   // A reduction within a warp needs no shared memory.
   if (!tiled_.symbolic().sequential.empty()) {
@@ -240,15 +242,23 @@ TileLayout LayoutChoice::OfStore(const Node& store) const {
   return IsWorthConverting(store, computed, coalesced) ? coalesced : computed;
 }
 
-TileLayout LayoutChoice::OfStage(const Node& operand, int kept_axis,
-                                 int depth_axis) const {
+bool LayoutChoice::CanCopy(const Node& operand, PrimitiveType type,
+                           int depth_axis) const {
+  // No instruction transposes bytes as it reads them from shared memory.
+  return tiled_.device().has_async_copies() && operand.kind == Kind::kLoad &&
+         operand.type == type && operand.access.RepeatedBits(shape_) == 0 &&
+         operand.axes.contains(depth_axis) &&
+         (ByteWidth(type) > 1 || operand.access.vector_axis == depth_axis);
+}
+
+TileLayout LayoutChoice::OfStage(const Node& operand, PrimitiveType type,
+                                 int kept_axis, int depth_axis) const {
   const AxisSet axes = AxisSet::Of(kept_axis) | AxisSet::Of(depth_axis);
-  const int64_t vector_size = kVectorBytes / ByteWidth(operand.type);
-  // Without ldmatrix, a tile is transposed in registers before it is written.
-  const TilePoint in_registers = tiled_.device().has_matrix_loads()
-                                     ? 0
-                                     : shape_.LowBits(depth_axis, vector_size);
-  return Coalesced(operand.largest_load, axes, vector_size, in_registers);
+  const Node* load = operand.largest_load;
+  const int64_t staged = kVectorBytes / ByteWidth(type);
+  if (CanCopy(operand, type, depth_axis)) return Coalesced(load, axes, staged);
+  // What goes through registers can be transposed there.
+  return Coalesced(load, axes, staged, shape_.LowBits(depth_axis, staged));
 }
 
 std::optional<TileLayout> LayoutChoice::OfChained(const Node& operand,

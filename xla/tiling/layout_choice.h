@@ -36,7 +36,10 @@ class LayoutChoice {
   }
   TileLayout OfStore(const Node& store) const;
   // In which a product's operand is computed on its way to shared memory.
-  TileLayout OfStage(const Node& operand, int kept_axis, int depth_axis) const;
+  TileLayout OfStage(const Node& operand, PrimitiveType type, int kept_axis,
+                     int depth_axis) const;
+  // Whether a stage of `type` can take the operand as it lies in memory.
+  bool CanCopy(const Node& operand, PrimitiveType type, int depth_axis) const;
   // In which a chained operand comes out of the work beneath it, if that fixes
   // one for its whole tile.
   std::optional<TileLayout> OfChained(const Node& operand, AxisSet axes) const;

@@ -93,7 +93,7 @@ TEST(SharedLayoutTest, TransposesHaveNoBankConflicts) {
 
 TEST(SharedLayoutTest, MatrixOperandsLoadWithoutConflictsInEitherOrder) {
   const MatrixInstruction& mma =
-      *FindMatrixInstruction(**FindDevice("sm_80"), PrimitiveType::kBF16);
+      *FindMatrixInstruction(**FindDevice("sm_80"), "bf16 x bf16");
   const MatrixAxes axes = {.row = 0, .column = 1, .depth = 2};
   for (int64_t depth : {16, 32, 64}) {
     const TileShape shape({128, 64, depth});

@@ -1,6 +1,5 @@
 #include "xla/tiling/matrix_unit.h"
 
-#include "absl/base/no_destructor.h"
 #include "xla/base/math.h"
 
 namespace xla {
@@ -8,58 +7,11 @@ namespace {
 
 using Bit = MatrixInstruction::Bit;
 
-constexpr Bit M(int index) { return {&MatrixAxes::row, index}; }
-constexpr Bit N(int index) { return {&MatrixAxes::column, index}; }
-constexpr Bit K(int index) { return {&MatrixAxes::depth, index}; }
-
-struct Instructions {
-  // From the PTX ISA's fragment tables for mma.m16n8k16 and mma.m16n8k8.
-  MatrixInstruction mma_16_bit = {
-      .rows = 16,
-      .columns = 8,
-      .depth = 16,
-      .relative_speed = 1,
-      .rounds_operands = false,
-      .lhs = {{K(0), M(3), K(3)}, {K(1), K(2), M(0), M(1), M(2)}},
-      .rhs = {{K(0), K(3)}, {K(1), K(2), N(0), N(1), N(2)}},
-      .result = {{N(0), M(3)}, {N(1), N(2), M(0), M(1), M(2)}}};
-  MatrixInstruction mma_tf32 = {
-      .rows = 16,
-      .columns = 8,
-      .depth = 8,
-      .relative_speed = 0.5,
-      .rounds_operands = true,
-      .lhs = {{M(3), K(2)}, {K(0), K(1), M(0), M(1), M(2)}},
-      .rhs = {{K(2)}, {K(0), K(1), N(0), N(1), N(2)}},
-      .result = mma_16_bit.result};
-
-  // MFMA 16x16, with its operands swapped so that registers run along columns.
-  // A sum may be taken in any order, so a step is several instructions that
-  // share out the depth in a way that lets each lane read 16 bytes at once.
-  MatrixInstruction mfma_16_bit = {
-      .rows = 16,
-      .columns = 16,
-      .depth = 32,
-      .relative_speed = 1,
-      .rounds_operands = false,
-      .lhs = {{K(0), K(1), K(2)}, {M(0), M(1), M(2), M(3), K(3), K(4)}},
-      .rhs = {{K(0), K(1), K(2)}, {N(0), N(1), N(2), N(3), K(3), K(4)}},
-      .result = {{N(0), N(1)}, {M(0), M(1), M(2), M(3), N(2), N(3)}}};
-  MatrixInstruction mfma_f32 = {
-      .rows = 16,
-      .columns = 16,
-      .depth = 16,
-      .relative_speed = 0.125,
-      .rounds_operands = false,
-      .lhs = {{K(0), K(1)}, {M(0), M(1), M(2), M(3), K(2), K(3)}},
-      .rhs = {{K(0), K(1)}, {N(0), N(1), N(2), N(3), K(2), K(3)}},
-      .result = mfma_16_bit.result};
-};
-
 TileLayout Place(const MatrixInstruction::Fragment& fragment,
                  const TileShape& shape, MatrixAxes axes,
                  const Columns& depth_order = {}) {
-  auto place = [&](Bit bit) {
+  auto place = [&](Bit bit) -> TilePoint {
+    if (bit.axis == nullptr) return 0;
     return bit.axis == &MatrixAxes::depth
                ? depth_order[bit.index]
                : shape.Bit(axes.*bit.axis, bit.index);
@@ -71,22 +23,6 @@ TileLayout Place(const MatrixInstruction::Fragment& fragment,
 }
 
 }  // namespace
-
-const MatrixInstruction* FindMatrixInstruction(const DeviceDescription& device,
-                                               PrimitiveType type) {
-  static const absl::NoDestructor<Instructions> all;
-  const bool is_16_bit =
-      type == PrimitiveType::kF16 || type == PrimitiveType::kBF16;
-  if (!is_16_bit && type != PrimitiveType::kF32) return nullptr;
-  switch (device.matrix_unit) {
-    case MatrixUnit::kMmaSync:
-      return is_16_bit ? &all->mma_16_bit : &all->mma_tf32;
-    case MatrixUnit::kMfma:
-      return is_16_bit ? &all->mfma_16_bit : &all->mfma_f32;
-    case MatrixUnit::kNone:
-      return nullptr;
-  }
-}
 
 TileLayout AccumulatorLayout(const MatrixInstruction& instruction,
                              const TileShape& shape, MatrixAxes axes, int warps,

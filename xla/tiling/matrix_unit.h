@@ -2,53 +2,12 @@
 #ifndef XLA_TILING_MATRIX_UNIT_H_
 #define XLA_TILING_MATRIX_UNIT_H_
 
-#include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "xla/hlo/primitive_type.h"
-#include "xla/target/device_description.h"
+#include "xla/tiling/matrix_instructions.h"
 #include "xla/tiling/tile_layout.h"
 
 namespace xla {
-
-// result[row, column] is the sum over depth of
-// lhs[row, depth] * rhs[column, depth].
-struct MatrixAxes {
-  bool operator==(const MatrixAxes&) const = default;
-
-  int row;
-  int column;
-  int depth;
-};
-
-// What one warp multiplies in one step, accumulating in f32. A thread's
-// neighbouring results lie along the column axis.
-struct MatrixInstruction {
-  struct Bit {
-    int MatrixAxes::* axis;
-    int index;
-  };
-  struct Fragment {
-    std::vector<Bit> registers;
-    std::vector<Bit> lanes;
-  };
-
-  int64_t rows;
-  int64_t columns;
-  int64_t depth;
-  // The speed as a share of the device's f16 matrix peak.
-  double relative_speed;
-  // Whether the operands lose precision, as f32 does in TF32.
-  bool rounds_operands;
-  Fragment lhs;
-  Fragment rhs;
-  Fragment result;
-};
-
-// Null if the device's matrix unit does not take this operand type.
-const MatrixInstruction* FindMatrixInstruction(const DeviceDescription& device,
-                                               PrimitiveType type);
 
 // Tiles the instruction's result over the warps, then over registers. With
 // `whole_rows`, warps share out the columns only when the rows run out.

@@ -32,8 +32,7 @@ Estimator::Footprint Estimator::AddStage(const Tile& stage, double runs) {
 }
 
 int Estimator::AddDot(const Tile& dot, double runs) {
-  const MatrixInstruction& instruction =
-      *MatrixInstructionFor(*dot.symbolic, device_);
+  const MatrixInstruction& instruction = *dot.instruction;
   const int axis = dot.matrix_axes.depth;
   const auto depth = static_cast<double>(std::min(
       shape_.size(axis), RoundUp(graph_.axis_sizes[axis], instruction.depth)));

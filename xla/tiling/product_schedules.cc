@@ -139,8 +139,11 @@ class ProductProposer {
                                 graph_.axis_sizes[depth] <= kWholeDepth;
           tiles[depth] = DepthTile(
               *product,
-              is_whole ? kWholeDepth
-                       : depth_bytes / ByteWidth(product->operands[0]->type));
+              is_whole
+                  ? kWholeDepth
+                  : depth_bytes /
+                        ByteWidth(
+                            MatrixInstructionFor(*product, device_)->lhs_type));
         }
         tiles[row] = TileFor(row, tile.rows, kMatrixSide);
         tiles[column] = TileFor(column, tile.columns, kMatrixSide);

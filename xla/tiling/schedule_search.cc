@@ -58,6 +58,7 @@ class Proposer {
     // Past two vectors a thread, the widest array's requests scatter too much.
     vector_ = std::min(kVectorBytes / narrowest,
                        2 * kVectorBytes / ByteWidth(main_->type));
+    neighbours_ = NeighboursForWholeSectors();
   }
 
   std::vector<Schedule> Propose() && {
@@ -68,6 +69,23 @@ class Proposer {
   }
 
  private:
+  // A thread that holds two vectors side by side asks for half of a sector at a
+  // time. To avoid that, the largest access may shrink to 8 bytes.
+  int NeighboursForWholeSectors() const {
+    const int axis = main_->access.vector_axis;
+    if (axis < 0) return vector_;
+    auto in_bytes = [&](const Node& node, int bytes) {
+      return node.access.repeats[axis] * bytes / ByteWidth(node.type);
+    };
+    int64_t count = vector_;
+    for (const auto& node : graph_.instructions) {
+      if (!node->is_access() || node->access.vector_axis != axis) continue;
+      count = std::min(count, in_bytes(*node, kVectorBytes));
+    }
+    return static_cast<int>(
+        std::min<int64_t>(vector_, std::max(count, in_bytes(*main_, 8))));
+  }
+
   void Add(Schedule schedule) {
     if (!absl::c_linear_search(schedules_, schedule)) {
       schedules_.push_back(std::move(schedule));
@@ -153,7 +171,7 @@ class Proposer {
         Add({.tiles = std::move(tiles),
              .warps = static_cast<int>(CeilDiv(
                  std::clamp<int64_t>(busy, 1, threads), device_.warp_size)),
-             .vector = vector});
+             .vector = std::min(vector, neighbours_)});
       }
     }
   }
@@ -165,6 +183,7 @@ class Proposer {
   const Node* crossing_ = nullptr;
   AxisList order_;
   int vector_;
+  int neighbours_;  // How many of a vector's elements lie side by side.
   std::vector<Schedule> schedules_;
 };
 

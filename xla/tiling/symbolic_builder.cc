@@ -9,6 +9,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/hash/hash.h"
+#include "xla/base/math.h"
 #include "xla/base/status.h"
 #include "xla/indexing/operand_indexing.h"
 
@@ -29,6 +30,19 @@ auto Identity(const Node* node) {
   return std::tie(node->kind, node->hlo, node->type, node->operands,
                   node->address, node->condition, node->clamp.lower,
                   node->clamp.upper, node->number, node->along);
+}
+
+// Whether its operands take turns, an element each.
+bool Interleaves(const HloInstruction& concatenate) {
+  constexpr int64_t kMostOperands = 16;
+  const auto sizes = concatenate.shape().dimensions();
+  return concatenate.operand_count() <= kMostOperands &&
+         Product(sizes.subspan(concatenate.concatenate_dimension())) ==
+             concatenate.operand_count() &&
+         absl::c_all_of(concatenate.operands(), [&](const HloInstruction* x) {
+           return x->shape().dimensions(concatenate.concatenate_dimension()) ==
+                  1;
+         });
 }
 
 AxisSet AxesNamedIn(absl::Span<const SymbolicExpr> exprs) {
@@ -331,7 +345,17 @@ Result SymbolicGraphBuilder::TranslateConcatenate(const HloInstruction& hlo,
                                                   const IndexingMap& map) {
   const Node* rest = nullptr;
   for (int64_t i = hlo.operand_count() - 1; i >= 0; --i) {
-    if (OperandIndexing(hlo, i, map.index).valid.never()) continue;
+    IndexingMap read = OperandIndexing(hlo, i, map.index);
+    if (read.valid.never()) continue;
+    if (Interleaves(hlo)) {
+      // Neighbours need every operand, so a mask would save nothing, and it
+      // would keep the loads from being shared and from being vectors.
+      read.index[hlo.concatenate_dimension()] = 0;
+      XLA_ASSIGN_OR_RETURN(const Node* lane,
+                           Visit(*hlo.operand(i), {read.index, map.valid}));
+      rest = rest ? Select(read.valid, lane, rest) : lane;
+      continue;
+    }
     XLA_ASSIGN_OR_RETURN(rest, VisitOperand(hlo, i, map, {}, rest));
   }
   return rest ? rest : Zero(hlo.shape().element_type());

@@ -5,6 +5,7 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "xla/base/math.h"
 #include "xla/base/status.h"
 #include "xla/tiling/axis_refinement.h"
 #include "xla/tiling/masks.h"
@@ -113,7 +114,8 @@ double SymbolicTiledHloComputation::PointCount(AxisSet axes) const {
 }
 
 double SymbolicTiledHloComputation::BytesOf(const Node& access) const {
-  return PointCount(access.axes) * ByteWidth(access.type);
+  return PointCount(access.axes) * ByteWidth(access.type) /
+         static_cast<double>(Product(access.access.repeats));
 }
 
 const Node* SymbolicTiledHloComputation::LargestLoadUnder(

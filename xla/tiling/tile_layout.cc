@@ -71,11 +71,11 @@ int TileLayout::RegisterOf(TilePoint point) const {
   return number;
 }
 
-int64_t TileLayout::VectorSize(const TileShape& shape, int axis,
-                               int64_t limit) const {
+int64_t TileLayout::VectorSize(const TileShape& shape, int axis, int64_t limit,
+                               int64_t repeat) const {
   if (limit == 1) return 1;
-  const int held = std::countr_one(
-      static_cast<uint64_t>(shape.Coordinate(BitsOf(registers), axis)));
+  const int held = std::countr_one(static_cast<uint64_t>(
+      shape.Coordinate(BitsOf(registers), axis) / repeat));
   return std::min(limit, int64_t{1} << held);
 }
 

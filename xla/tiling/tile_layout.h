@@ -75,8 +75,9 @@ struct TileLayout {
   // The register that holds `point`. Bits held by no register are ignored.
   int RegisterOf(TilePoint point) const;
   // How many of the first coordinates on `axis`, up to `limit`, lie in the
-  // registers of one thread.
-  int64_t VectorSize(const TileShape& shape, int axis, int64_t limit) const;
+  // registers of one thread. Each `repeat` of them count as one.
+  int64_t VectorSize(const TileShape& shape, int axis, int64_t limit,
+                     int64_t repeat = 1) const;
   // The layout of a tile that has only the `kept` bits.
   TileLayout Project(TilePoint kept) const;
   // Whether `other` is this with at most its registers renamed.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "xla/base/math.h"
 #include "xla/base/status.h"
+#include "xla/hlo/widening.h"
 #include "xla/tiling/tiled_builder.h"
 
 namespace xla {
@@ -105,6 +106,36 @@ void AppendRegion(const TiledHloComputation& tiled, const TiledRegion& region,
   text += "\n";
 }
 
+PrimitiveType OperandType(const HloInstruction& product, int operand) {
+  return product.operand(operand)->shape().element_type();
+}
+
+PrimitiveType SumType(const HloInstruction& product) {
+  using enum PrimitiveType;
+  const PrimitiveType type = product.shape().element_type();
+  const PrimitiveType lhs = OperandType(product, 0);
+  const PrimitiveType rhs = OperandType(product, 1);
+  if (IsFloat(type)) {
+    return type == kF64 || lhs == kF64 || rhs == kF64 ? kF64 : kF32;
+  }
+  // Sums wrap alike in any wider integer.
+  const bool wraps = IsInteger(type) && !IsFloat(lhs) && !IsFloat(rhs);
+  return wraps && BitWidth(type) <= 32 ? kS32 : type;
+}
+
+bool IsExactEnough(const MatrixInstruction& instruction,
+                   const HloInstruction& product) {
+  if (!instruction.rounds_operands && !instruction.rounds_sums) return true;
+  const std::string_view algorithm = product.algorithm();
+  if (algorithm.empty()) {
+    return product.operand_precision(0) != Precision::kHighest &&
+           product.operand_precision(1) != Precision::kHighest;
+  }
+  return algorithm == (instruction.rounds_sums
+                           ? "dot_any_f8_any_f8_f32_fast_accum"
+                           : "dot_tf32_tf32_f32");
+}
+
 }  // namespace
 
 absl::StatusOr<TiledHloComputation> TiledHloComputation::Bind(
@@ -187,29 +218,25 @@ std::string TiledHloComputation::ToString() const {
 }
 
 PrimitiveType AccumulatorType(const SymbolicTiledHloInstruction& product) {
-  if (!IsFloat(product.type)) return product.type;
-  for (PrimitiveType type :
-       {product.type, product.operands[0]->type, product.operands[1]->type}) {
-    if (type == PrimitiveType::kF64) return type;
-  }
-  return PrimitiveType::kF32;
+  return SumType(*product.hlo);
 }
 
-const MatrixInstruction* MatrixInstructionFor(
-    const SymbolicTiledHloInstruction& product,
-    const DeviceDescription& device) {
-  if (AccumulatorType(product) != PrimitiveType::kF32) return nullptr;
-  const PrimitiveType type = product.operands[0]->type;
-  const MatrixInstruction* instruction = FindMatrixInstruction(
-      device, type == product.operands[1]->type ? type : PrimitiveType::kF32);
-  if (!instruction || !instruction->rounds_operands) return instruction;
-  const HloInstruction& hlo = *product.hlo;
-  const std::string_view algorithm = hlo.algorithm();
-  const bool may_round =
-      algorithm.empty() ? hlo.operand_precision(0) != Precision::kHighest &&
-                              hlo.operand_precision(1) != Precision::kHighest
-                        : algorithm == "dot_tf32_tf32_f32";
-  return may_round ? instruction : nullptr;
+const MatrixInstruction* MatrixInstructionFor(const HloInstruction& product,
+                                              const DeviceDescription& device,
+                                              bool swapped) {
+  const PrimitiveType sum = SumType(product);
+  auto takes = [&](PrimitiveType type, int operand) {
+    return type == sum || HoldsExactly(type, OperandType(product, operand));
+  };
+  for (const MatrixInstruction& instruction : MatrixInstructionsOf(device)) {
+    if (instruction.sum_type == sum &&
+        takes(instruction.lhs_type, swapped ? 1 : 0) &&
+        takes(instruction.rhs_type, swapped ? 0 : 1) &&
+        IsExactEnough(instruction, product)) {
+      return &instruction;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace xla

@@ -96,6 +96,7 @@ struct TiledHloInstruction {
   std::vector<int32_t> renamed = {};
 
   // Of a kDot.
+  const MatrixInstruction* instruction = nullptr;
   MatrixAxes matrix_axes = {};
   Columns depth_order = {};  // See OperandLayout.
 
@@ -158,13 +159,19 @@ class TiledHloComputation {
   std::deque<TiledRegion> regions_;
 };
 
-// The type in which a kContract sums, off the matrix unit.
+// The type in which a kContract sums.
 PrimitiveType AccumulatorType(const SymbolicTiledHloInstruction& product);
 
-// The instruction that computes a kContract as exactly as it asks, or null.
-const MatrixInstruction* MatrixInstructionFor(
-    const SymbolicTiledHloInstruction& product,
-    const DeviceDescription& device);
+// The fastest instruction that computes a dot or a convolution as exactly as it
+// asks, or null. If `swapped`, its rhs takes the first operand.
+const MatrixInstruction* MatrixInstructionFor(const HloInstruction& product,
+                                              const DeviceDescription& device,
+                                              bool swapped = false);
+inline const MatrixInstruction* MatrixInstructionFor(
+    const SymbolicTiledHloInstruction& product, const DeviceDescription& device,
+    bool swapped = false) {
+  return MatrixInstructionFor(*product.hlo, device, swapped);
+}
 
 }  // namespace xla
 

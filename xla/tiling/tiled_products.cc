@@ -16,9 +16,16 @@ namespace {
 using Node = SymbolicTiledHloInstruction;
 using Tile = TiledHloInstruction;
 
-PrimitiveType MultipliedType(const Node& product) {
-  const PrimitiveType type = product.operands[0]->type;
-  return type == product.operands[1]->type ? type : PrimitiveType::kF32;
+bool IsSwapped(const Node& product, MatrixAxes axes) {
+  return !product.operands[0]->axes.contains(axes.row);
+}
+
+// The type in which the instruction takes the operand that has `kept_axis`.
+PrimitiveType MultipliedType(const Node& product, MatrixAxes axes,
+                             int kept_axis, const DeviceDescription& device) {
+  const MatrixInstruction& instruction =
+      *MatrixInstructionFor(product, device, IsSwapped(product, axes));
+  return kept_axis == axes.row ? instruction.lhs_type : instruction.rhs_type;
 }
 
 // A load gives zero past the ends of its axes by itself.
@@ -32,7 +39,9 @@ const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
                                                     const Node& product,
                                                     const Tile* accumulator) {
   const MatrixAxes axes = *layouts_.MatrixAxesOf(product);
-  const bool swapped = !product.operands[0]->axes.contains(axes.row);
+  const bool swapped = IsSwapped(product, axes);
+  const MatrixInstruction* instruction =
+      MatrixInstructionFor(product, tiled_.device(), swapped);
   const Node& lhs = *product.operands[swapped ? 1 : 0];
   const Node& rhs = *product.operands[swapped ? 0 : 1];
 
@@ -40,8 +49,7 @@ const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
       layouts_.OfChained(lhs, AxisSet::Of(axes.row) | AxisSet::Of(axes.depth));
   const std::optional<Columns> held_order =
       held
-          ? DepthOrderOf(*held, *MatrixInstructionFor(product, tiled_.device()),
-                         shape_, axes, accumulator->layout)
+          ? DepthOrderOf(*held, *instruction, shape_, axes, accumulator->layout)
           : std::nullopt;
   const Columns order =
       held_order ? *held_order : PlainDepthOrder(shape_, axes);
@@ -53,6 +61,7 @@ const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
                      .type = accumulator->type,
                      .layout = accumulator->layout,
                      .operands = {rows, columns, accumulator},
+                     .instruction = instruction,
                      .matrix_axes = axes,
                      .depth_order = order});
 }
@@ -60,9 +69,12 @@ const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
 const Tile* TiledGraphBuilder::Factor(const Scope& scope, const Node& product,
                                       const Node& operand,
                                       const TileLayout& layout) {
-  const PrimitiveType type = MultipliedType(product);
+  const MatrixAxes axes = *layouts_.MatrixAxesOf(product);
+  const PrimitiveType type = MultipliedType(
+      product, axes, operand.axes.contains(axes.row) ? axes.row : axes.column,
+      tiled_.device());
   const Tile* value = Cast(scope, Get(scope, operand, layout), type);
-  if (IsLoadAlong(operand, layouts_.MatrixAxesOf(product)->depth)) return value;
+  if (IsLoadAlong(operand, axes.depth)) return value;
   return MaskTail(scope, product, layout, value,
                   Zero(scope, type, layout.Project(0)));
 }
@@ -75,7 +87,8 @@ const Tile* TiledGraphBuilder::Stage(const Scope& user_scope,
       HomeOf(user_scope, operand.axes | tiled_.WithTails(product.reduced),
              operand.running);
   const MatrixAxes axes = *layouts_.MatrixAxesOf(product);
-  const PrimitiveType type = MultipliedType(product);
+  const PrimitiveType type =
+      MultipliedType(product, axes, kept_axis, tiled_.device());
   const TileLayout read_layout = OperandLayout(
       *MatrixInstructionFor(product, tiled_.device()), shape_, axes, kept_axis,
       layouts_.OfReduction(product), depth_order);
@@ -89,10 +102,9 @@ const Tile* TiledGraphBuilder::Stage(const Scope& user_scope,
   const TileLayout layout =
       layouts_
           .OfChained(operand, AxisSet::Of(kept_axis) | AxisSet::Of(axes.depth))
-          .value_or(layouts_.OfStage(operand, kept_axis, axes.depth));
+          .value_or(layouts_.OfStage(operand, type, kept_axis, axes.depth));
   const bool is_async =
-      tiled_.device().has_async_copies() && IsLoadAlong(operand, axes.depth) &&
-      operand.type == type &&
+      layouts_.CanCopy(operand, type, axes.depth) &&
       operand.access.VectorSize(shape_, layout) * ByteWidth(type) >= 4;
   const bool runs_ahead = home.is_loop && !operand.is_chained;
   // What is not fetched ahead can share values with the rest of its scope.

@@ -9,5 +9,6 @@ xla_library(
     deps = [
         "//third_party/llvm:mlir",
         "//xla/codegen/lowering:target_ops",
+        "//xla/tiling:layouts",
     ],
 )

@@ -3,6 +3,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "xla/tiling/matrix_instructions.h"
 
 namespace xla {
 namespace {
@@ -10,6 +11,55 @@ namespace {
 namespace ROCDL = mlir::ROCDL;  // NOLINT(readability-identifier-naming)
 using mlir::Type;
 using mlir::Value;
+
+// How an intrinsic takes `words` of an operand.
+Type OperandType(Builder& b, PrimitiveType type, int64_t words) {
+  switch (type) {
+    case PrimitiveType::kF16:
+      return mlir::VectorType::get(2 * words, b.getF16Type());
+    case PrimitiveType::kBF16:
+      // Only gfx950's form is newer than LLVM's type for bf16.
+      return mlir::VectorType::get(
+          2 * words, words == 4 ? Type(b.getBF16Type()) : b.getI16Type());
+    case PrimitiveType::kF32:
+      if (words == 1) return b.getF32Type();
+      return mlir::VectorType::get(words, b.getF32Type());
+    case PrimitiveType::kF64:
+      return b.getF64Type();
+    default:
+      return words == 2 ? b.getI64Type() : PackedType(b.getI32Type(), words);
+  }
+}
+
+// A lane's results run along the first operand, so that is the columns.
+Values Arguments(Builder& b, const MatrixInstruction& instruction, Value rows,
+                 Value columns, Value sum) {
+  const llvm::StringRef spelling = instruction.spelling;
+  if (spelling.ends_with("iu8")) {
+    const Value is_signed = IntConstant(b, 1, 1);
+    const Value saturates = IntConstant(b, 0, 1);
+    return {is_signed, columns, is_signed, rows, sum, saturates};
+  }
+  if (spelling.contains("wmma")) return {columns, rows, sum};
+  const Value zero = IntConstant(b, 0);
+  if (spelling.ends_with("f8f6f4")) {
+    auto format = [&](PrimitiveType type) {
+      return IntConstant(b, type == PrimitiveType::kF8E5M2 ? 1 : 0);
+    };
+    // Constant zeros select the instruction that has no scales.
+    return {columns,
+            rows,
+            sum,
+            format(instruction.rhs_type),
+            format(instruction.lhs_type),
+            zero,
+            zero,
+            zero,
+            zero};
+  }
+  // These would broadcast operands between lanes.
+  return {columns, rows, sum, zero, zero, zero};
+}
 
 class Amd : public TargetOps {
  public:
@@ -44,35 +94,37 @@ class Amd : public TargetOps {
 
   llvm::StringRef device_scope() const override { return "agent"; }
 
-  Value MatrixOperand(Builder&, Value word, Type) const override {
-    return word;
+  Value RoundToTf32(Builder& b, Value word) const override {
+    constexpr int64_t kHalfOfLastPlace = 0x1000, kInfinity = 0x7f800000;
+    auto as_float = [&](Value bits) {
+      return b.create<LLVM::BitcastOp>(b.getF32Type(), bits);
+    };
+    const Value stays_finite = b.create<LLVM::FCmpOp>(
+        LLVM::FCmpPredicate::olt, b.create<LLVM::FAbsOp>(as_float(word)),
+        as_float(IntConstant(b, kInfinity - kHalfOfLastPlace)));
+    return b.create<LLVM::SelectOp>(
+        stays_finite,
+        b.create<LLVM::AddOp>(word, IntConstant(b, kHalfOfLastPlace)), word);
   }
 
-  Values MultiplyAdd(Builder& b, Type type, mlir::ValueRange lhs,
-                     mlir::ValueRange rhs,
+  Values MultiplyAdd(Builder& b, const MatrixInstruction& instruction,
+                     mlir::ValueRange lhs, mlir::ValueRange rhs,
                      mlir::ValueRange sums) const override {
-    const char* name = type.isF32()   ? "llvm.amdgcn.mfma.f32.16x16x4f32"
-                       : type.isF16() ? "llvm.amdgcn.mfma.f32.16x16x16f16"
-                                      : "llvm.amdgcn.mfma.f32.16x16x16bf16.1k";
-    const size_t words = type.isF32() ? 1 : 2;
-    const Type operand_type =
-        type.isF32()
-            ? type
-            : mlir::VectorType::get(4, type.isF16() ? type : b.getI16Type());
-    const Type sum_type = mlir::VectorType::get(4, b.getF32Type());
+    const int64_t words = std::ssize(lhs) / instruction.calls;
+    const Type operand_type = OperandType(b, instruction.lhs_type, words);
+    const Type sum_type =
+        mlir::VectorType::get(std::ssize(sums), sums[0].getType());
     auto join = [&](Type joined, mlir::ValueRange parts) -> Value {
       return b.create<LLVM::BitcastOp>(joined, Pack(b, parts));
     };
-    const Value no_broadcast = IntConstant(b, 0);
     Value sum = join(sum_type, sums);
-    for (size_t i = 0; i < lhs.size(); i += words) {
-      // A lane's results run along the first operand, so that is the columns.
-      sum = CallIntrinsic(b, name, sum_type,
-                          {join(operand_type, rhs.slice(i, words)),
-                           join(operand_type, lhs.slice(i, words)), sum,
-                           no_broadcast, no_broadcast, no_broadcast});
+    for (int64_t i = 0; i < std::ssize(lhs); i += words) {
+      const Value rows = join(operand_type, lhs.slice(i, words));
+      const Value columns = join(operand_type, rhs.slice(i, words));
+      sum = CallIntrinsic(b, instruction.spelling, sum_type,
+                          Arguments(b, instruction, rows, columns, sum));
     }
-    return Unpack(b, sum, b.getF32Type(), 4);
+    return Unpack(b, sum, sums[0].getType(), std::ssize(sums));
   }
 
   const SharedMemoryOps* shared_memory_ops() const override { return nullptr; }

@@ -28,9 +28,10 @@ alignas(4) constexpr unsigned char kLibdevice[] = {
 #embed "external/sdk/libdevice.10.bc"
 };
 
-// The first PTX ISA that has each target, so that old drivers can read the PTX.
+// The first PTX ISA that has each target and its matrix instructions, so that
+// old drivers can read the PTX.
 constexpr std::pair<std::string_view, std::string_view> kPtxVersions[] = {
-    {"sm_80", "+ptx70"},  {"sm_89", "+ptx78"},  {"sm_90a", "+ptx80"},
+    {"sm_80", "+ptx70"},  {"sm_89", "+ptx84"},  {"sm_90a", "+ptx84"},
     {"sm_100", "+ptx86"}, {"sm_120", "+ptx87"},
 };
 

@@ -265,8 +265,9 @@ class TileEmitter {
         const Value accumulator = ValueOf(tile.operands[2]);
         return Values{b_.create<tile::DotOp>(
             accumulator.getType(), ValueOf(tile.operands[0]),
-            ValueOf(tile.operands[1]), accumulator, tile.matrix_axes.row,
-            tile.matrix_axes.column, tile.matrix_axes.depth,
+            ValueOf(tile.operands[1]), accumulator, tile.instruction->name,
+            tile.matrix_axes.row, tile.matrix_axes.column,
+            tile.matrix_axes.depth,
             llvm::SmallVector<int64_t>(tile.depth_order.begin(),
                                        tile.depth_order.end()))};
       }
@@ -292,7 +293,8 @@ class TileEmitter {
             TypeOf(tile.layout, stored),
             InputBuffer(node.hlo->parameter_number()), Address(node).getValue(),
             Condition(node.condition, node.clamps, node.axes),
-            node.access.vector_axis, node.access.vector_size, Clamps(tile));
+            node.access.vector_axis, node.access.vector_size, Clamps(tile),
+            node.access.RepeatedBits(tiled_.shape()));
         return Values{EmitConvert(b_, loaded, stored, node.type)};
       }
       case Node::Kind::kStore:

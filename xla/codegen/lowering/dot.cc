@@ -13,11 +13,8 @@ using mlir::Value;
 
 void KernelLowering::LowerDot(tile::DotOp op) {
   PublishStages();
-  const mlir::Type type = op.getRhs().getType().getElementType();
   const MatrixInstruction& instruction =
-      *FindMatrixInstruction(device_, type.isF32()   ? PrimitiveType::kF32
-                                      : type.isF16() ? PrimitiveType::kF16
-                                                     : PrimitiveType::kBF16);
+      *FindMatrixInstruction(device_, op.getInstruction());
   const MatrixAxes axes = {.row = static_cast<int>(op.getRow()),
                            .column = static_cast<int>(op.getColumn()),
                            .depth = static_cast<int>(op.getDepth())};
@@ -34,7 +31,7 @@ void KernelLowering::LowerDot(tile::DotOp op) {
   auto fragment = [&](const Values& words, const TileLayout& operand,
                       const MatrixInstruction::Fragment& shape,
                       TilePoint point) {
-    const int per_word = 4 / ByteWidth(type);
+    const int per_word = CeilDiv(4, ByteWidth(instruction.lhs_type));
     return mlir::ValueRange(words).slice(
         operand.RegisterOf(point) / per_word,
         (1 << shape.registers.size()) / per_word);
@@ -48,15 +45,19 @@ void KernelLowering::LowerDot(tile::DotOp op) {
   for (int step = 0; step < 1 << steps.size(); ++step) {
     const TilePoint origin = Apply(steps, step);
     if (is_past_end(origin, axes.depth)) continue;
-    const Values a = MatrixOperand(op.getLhs(), rows, origin);
-    const Values b = MatrixOperand(op.getRhs(), columns, origin);
+    Values a = MatrixOperand(op.getLhs(), rows, origin);
+    Values b = MatrixOperand(op.getRhs(), columns, origin);
+    if (instruction.rounds_operands) {
+      for (Value& word : llvm::concat<Value>(a, b))
+        word = target_.RoundToTf32(b_, word);
+    }
     for (int first = 0; first < layout.register_count(); first += results) {
       const TilePoint point = Apply(layout.registers, first);
       if (is_past_end(point, axes.row) || is_past_end(point, axes.column)) {
         continue;
       }
       llvm::copy(target_.MultiplyAdd(
-                     b_, type, fragment(a, rows, instruction.lhs, point),
+                     b_, instruction, fragment(a, rows, instruction.lhs, point),
                      fragment(b, columns, instruction.rhs, point),
                      mlir::ValueRange(sums).slice(first, results)),
                  sums.begin() + first);
@@ -79,11 +80,12 @@ Values KernelLowering::MatrixOperand(Value operand, const TileLayout& layout,
           operand)[held.RegisterOf(origin | Apply(layout.registers, i))]);
     }
   }
+  if (element.isF64()) return scalars;
   const int per_word = 4 / ByteWidth(element);
   for (size_t i = 0; i < scalars.size(); i += per_word) {
     words.push_back(Pack(b_, mlir::ValueRange(scalars).slice(i, per_word)));
   }
-  for (Value& word : words) word = target_.MatrixOperand(b_, word, element);
+
   return words;
 }
 

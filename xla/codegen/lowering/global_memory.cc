@@ -33,20 +33,23 @@ bool CrossesThreads(tile::StoreOp store, bool is_replicated) {
 }  // namespace
 
 template <typename AccessOp>
-std::vector<KernelLowering::Piece> KernelLowering::PiecesOf(AccessOp op,
-                                                            Value tile) {
+std::vector<KernelLowering::Piece> KernelLowering::PiecesOf(
+    AccessOp op, Value tile, TilePoint repeated) {
   const TileLayout layout = LayoutOf(tile);
   const int axis = op.getVectorAxis();
+  const int64_t repeat = axis < 0 ? 1 : shape_.Coordinate(repeated, axis) + 1;
   const int64_t size = layout.VectorSize(
       shape_, axis,
       std::min<int64_t>(
           op.getVectorSize(),
-          kVectorBytes / ByteWidth(mlir::getElementTypeOrSelf(tile))));
-  const TilePoint in_vector = size > 1 ? shape_.LowBits(axis, size) : 0;
+          kVectorBytes / ByteWidth(mlir::getElementTypeOrSelf(tile))),
+      repeat);
+  const TilePoint in_vector =
+      size > 1 ? shape_.LowBits(axis, size * repeat) & ~repeated : 0;
   std::vector<Piece> pieces;
   for (int i = 0; i < layout.register_count(); ++i) {
     const TilePoint first = Apply(layout.registers, i);
-    if (first & in_vector) continue;
+    if (first & (in_vector | repeated)) continue;
     const Point point = PointOf(layout, first, op.getSymbols());
     Piece& piece = pieces.emplace_back(first, point.Evaluate(op.getAddress()),
                                        point.Evaluate(op.getConditionAttr()));
@@ -73,8 +76,9 @@ Value KernelLowering::GlobalAddress(Value buffer, Type element,
 
 void KernelLowering::LowerLoad(tile::LoadOp op) {
   const Type element = op.getType().getElementType();
-  Values registers(LayoutOf(op).register_count());
-  for (const Piece& piece : PiecesOf(op, op)) {
+  const TileLayout layout = LayoutOf(op);
+  Values registers(layout.register_count());
+  for (const Piece& piece : PiecesOf(op, op, op.getRepeated())) {
     const auto count = static_cast<int64_t>(piece.registers.size());
     const Type packed = PackedType(element, count);
     const Value pointer = GlobalAddress(op.getBuffer(), element, piece.address);
@@ -91,6 +95,10 @@ void KernelLowering::LowerLoad(tile::LoadOp op) {
          llvm::zip(piece.registers, Unpack(b_, loaded, element, count))) {
       registers[number] = scalar;
     }
+  }
+  const int copies = layout.RegisterOf(op.getRepeated());
+  for (int i = 0; i < layout.register_count(); ++i) {
+    registers[i] = registers[i & ~copies];
   }
   Define(op, std::move(registers));
 }

@@ -84,7 +84,8 @@ class KernelLowering {
 
   // global_memory.cc
   template <typename AccessOp>
-  std::vector<Piece> PiecesOf(AccessOp op, mlir::Value tile);
+  std::vector<Piece> PiecesOf(AccessOp op, mlir::Value tile,
+                              TilePoint repeated = 0);
   mlir::Value GlobalAddress(mlir::Value buffer, mlir::Type element,
                             const SymbolicExpr& address);
   void LowerLoad(tile::LoadOp op);

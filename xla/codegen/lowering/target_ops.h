@@ -10,6 +10,8 @@
 
 namespace xla {
 
+struct MatrixInstruction;
+
 namespace LLVM = mlir::LLVM;  // NOLINT(readability-identifier-naming)
 using Builder = mlir::ImplicitLocOpBuilder;
 using Values = llvm::SmallVector<mlir::Value>;
@@ -69,12 +71,12 @@ class TargetOps {
   // LLVM's name for the scope of all threads on the device.
   virtual llvm::StringRef device_scope() const = 0;
 
-  // Makes an i32 of packed `type` ready for the matrix unit.
-  virtual mlir::Value MatrixOperand(Builder& b, mlir::Value word,
-                                    mlir::Type type) const = 0;
-  // One MatrixInstruction on such operands. The sums are f32.
-  virtual Values MultiplyAdd(Builder& b, mlir::Type type, mlir::ValueRange lhs,
-                             mlir::ValueRange rhs,
+  // On the bits of an f32. The matrix unit would cut the low ones off, which
+  // makes every sum too small. The largest floats, a common mask, stay finite.
+  virtual mlir::Value RoundToTf32(Builder& b, mlir::Value word) const = 0;
+  // One step. Operands other than f64 are packed into i32.
+  virtual Values MultiplyAdd(Builder& b, const MatrixInstruction& instruction,
+                             mlir::ValueRange lhs, mlir::ValueRange rhs,
                              mlir::ValueRange sums) const = 0;
 
   // Null if the vendor has none.

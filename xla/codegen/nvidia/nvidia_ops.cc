@@ -7,6 +7,7 @@
 #include "absl/base/no_destructor.h"
 #include "absl/strings/str_cat.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "xla/tiling/matrix_instructions.h"
 
 namespace xla {
 namespace {
@@ -26,6 +27,24 @@ Values FieldsOf(Builder& b, Value structure, int count) {
     fields.push_back(b.create<LLVM::ExtractValueOp>(structure, i));
   }
   return fields;
+}
+
+// An mma.sync on four words and two, with four f32 sums.
+Value MultiplyInAssembly(Builder& b, const std::string& opcode, Type sums,
+                         mlir::ValueRange operands) {
+  return b
+      .create<LLVM::InlineAsmOp>(
+          mlir::TypeRange(sums), operands,
+          llvm::ArrayRef<mlir::NamedAttribute>{
+              b.getNamedAttr(
+                  "asm_string",
+                  b.getStringAttr(opcode +
+                                  " {$0, $1, $2, $3}, {$4, $5, $6, $7}, {$8, "
+                                  "$9}, {$10, $11, $12, $13};")),
+              b.getNamedAttr(
+                  "constraints",
+                  b.getStringAttr("=f,=f,=f,=f,r,r,r,r,r,r,f,f,f,f"))})
+      .getResult(0);
 }
 
 class Nvidia : public TargetOps, public SharedMemoryOps {
@@ -52,16 +71,11 @@ class Nvidia : public TargetOps, public SharedMemoryOps {
 
   llvm::StringRef device_scope() const override { return "device"; }
 
-  Value MatrixOperand(Builder& b, Value word, Type type) const override {
-    if (type.isBF16()) return word;
-    if (type.isF16()) {
-      return b.create<LLVM::BitcastOp>(mlir::VectorType::get(2, type), word);
-    }
-    // The unit would cut the low bits off, which makes every sum too small.
+  Value RoundToTf32(Builder& b, Value word) const override {
+    const Type type = b.getF32Type();
     const Value rounded =
         CallIntrinsic(b, "llvm.nvvm.f2tf32.rna", b.getI32Type(),
                       {b.create<LLVM::BitcastOp>(type, word)});
-    // The largest floats, a common mask, must not round up to infinity.
     const Value size =
         b.create<LLVM::FAbsOp>(b.create<LLVM::BitcastOp>(type, rounded));
     const Value is_infinite = b.create<LLVM::FCmpOp>(
@@ -71,17 +85,32 @@ class Nvidia : public TargetOps, public SharedMemoryOps {
     return b.create<LLVM::SelectOp>(is_infinite, word, rounded);
   }
 
-  Values MultiplyAdd(Builder& b, Type type, mlir::ValueRange lhs,
-                     mlir::ValueRange rhs,
+  Values MultiplyAdd(Builder& b, const MatrixInstruction& instruction,
+                     mlir::ValueRange lhs, mlir::ValueRange rhs,
                      mlir::ValueRange sums) const override {
-    Values operands = lhs;
-    llvm::append_range(operands, rhs);
-    llvm::append_range(operands, sums);
-    const char* name = type.isF32()   ? "llvm.nvvm.mma.m16n8k8.row.col.tf32"
-                       : type.isF16() ? "llvm.nvvm.mma.m16n8k16.row.col.f32.f32"
-                                      : "llvm.nvvm.mma.m16n8k16.row.col.bf16";
-    return FieldsOf(
-        b, CallIntrinsic(b, name, StructOf(b.getF32Type(), 4), operands), 4);
+    const std::string& spelling = instruction.spelling;
+    const int count = static_cast<int>(sums.size());
+    const Type result = StructOf(sums[0].getType(), count);
+    Values totals = sums;
+    for (int call = 0; call < instruction.calls; ++call) {
+      Values operands;
+      for (const mlir::ValueRange words : {lhs, rhs}) {
+        const size_t share = words.size() / instruction.calls;
+        llvm::append_range(operands, words.slice(call * share, share));
+      }
+      if (instruction.lhs_type == PrimitiveType::kF16) {
+        const Type pair = mlir::VectorType::get(2, b.getF16Type());
+        for (Value& word : operands)
+          word = b.create<LLVM::BitcastOp>(pair, word);
+      }
+      operands.append(totals);
+      totals = FieldsOf(b,
+                        spelling.starts_with("llvm.")
+                            ? CallIntrinsic(b, spelling, result, operands)
+                            : MultiplyInAssembly(b, spelling, result, operands),
+                        count);
+    }
+    return totals;
   }
 
   const SharedMemoryOps* shared_memory_ops() const override { return this; }

@@ -103,7 +103,7 @@ def Tile_MaskOp : Tile_Op<"mask"> {
 }
 
 // `address` counts elements. Along `vector_axis`, each aligned run of
-// `vector_size` points is an aligned run in memory with one condition.
+// `vector_size` elements is an aligned run in memory with one condition.
 defvar AccessArguments = (ins AffineMapAttr:$address,
                               OptionalAttr<Builtin_IntegerSetAttr>:$condition,
                               SI32Attr:$vector_axis, I32Attr:$vector_size,
@@ -111,7 +111,11 @@ defvar AccessArguments = (ins AffineMapAttr:$address,
 
 def Tile_LoadOp : Tile_Op<"load"> {
   let summary = "reads device memory, or gives zero where the condition fails";
-  let arguments = !con((ins Buffer:$buffer), AccessArguments);
+  let description = [{
+    Points of the tile that differ only in the bits `repeated` share an element.
+  }];
+  let arguments = !con((ins Buffer:$buffer), AccessArguments,
+                       (ins DefaultValuedOptionalAttr<I64Attr, "0">:$repeated));
   let results = (outs Tile:$result);
   let assemblyFormat = [{
     $buffer (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:` type($result)
@@ -290,11 +294,12 @@ def Tile_StageOp : Tile_Op<"stage"> {
 def Tile_DotOp : Tile_Op<"dot", [AllTypesMatch<["accumulator", "result"]>]> {
   let summary = "adds a matrix product to an accumulator";
   let description = [{
+    `instruction` is the name of one of the device's MatrixInstructions.
     See MatrixAxes, and OperandLayout for `depth_order`. A left operand in
     registers is held by the threads that the instruction takes it from.
   }];
   let arguments = (ins AnyTypeOf<[SharedTile, Tile]>:$lhs, SharedTile:$rhs,
-                       Tile:$accumulator, I32Attr:$row, I32Attr:$column,
+                       Tile:$accumulator, StrAttr:$instruction, I32Attr:$row, I32Attr:$column,
                        I32Attr:$depth, DenseI64ArrayAttr:$depth_order);
   let results = (outs Tile:$result);
   let assemblyFormat = [{

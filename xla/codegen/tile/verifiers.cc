@@ -300,9 +300,10 @@ LogicalResult DotOp::verify() {
   return Require(
       *this,
       SameElements(getLhs(), getRhs()) &&
-          getElementTypeOrSelf(getResult()).isF32() &&
+          getElementTypeOrSelf(getResult()).getIntOrFloatBitWidth() >= 32 &&
           std::max({getRow(), getColumn(), getDepth()}) < AxisCount(*this),
-      "needs operands of one type, an f32 sum, and axes that exist");
+      "needs operands of one type, a sum of 32 bits or more, and axes that "
+      "exist");
 }
 
 }  // namespace xla::tile
