@@ -24,10 +24,6 @@ using Set = absl::flat_hash_set<const HloInstruction*>;
 constexpr size_t kMostMembers = 192;
 constexpr int kDeepestMask = 6;
 
-bool IsDot(const HloInstruction* hlo) {
-  return hlo->opcode() == HloOpcode::kDot;
-}
-
 // Arithmetic on broadcasts alone, such as a mask, is larger than its inputs.
 bool IsMadeOfBroadcasts(const HloInstruction& hlo, int depth = 0) {
   if (hlo.opcode() == HloOpcode::kIota) return true;

@@ -87,10 +87,8 @@ std::vector<HloPass> AllPasses(const DeviceDescription& device,
       {"type-expander", "fits products and bitcast-converts to kernels' types",
        ExpandTypes},
       {"online-softmax", "lets a softmax's maximum and sums share one loop",
-       [&device, options](HloModule& module) -> absl::StatusOr<bool> {
-         if (!MakeSoftmaxesOnline(module, device, options)) return false;
-         return ChangedUnlessFailed(
-             RunNamed({"simplification"}, module, device));
+       [&device, options](HloModule& module) {
+         return MakeSoftmaxesOnline(module, device, options);
        }},
       {"operand-narrower",
        "gives products the narrowest operands that they can take",

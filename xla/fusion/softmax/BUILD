@@ -7,6 +7,8 @@ xla_library(
         "element.h",
         "factoring.cc",
         "factoring.h",
+        "joined_scores.cc",
+        "joined_scores.h",
         "neighbours.cc",
         "online_softmax.cc",
         "recognition.cc",

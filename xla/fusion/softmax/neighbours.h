@@ -10,6 +10,9 @@
 
 namespace xla {
 
+inline bool IsDot(const HloInstruction* hlo) {
+  return hlo->opcode() == HloOpcode::kDot;
+}
 // Each element of its result is one element of its only operand.
 bool OnlyMoves(const HloInstruction& hlo);
 // Elementwise, or it moves, pads or joins its operands.

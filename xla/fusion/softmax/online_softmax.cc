@@ -11,11 +11,14 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "xla/base/status.h"
 #include "xla/fusion/softmax/factoring.h"
+#include "xla/fusion/softmax/joined_scores.h"
 #include "xla/fusion/softmax/neighbours.h"
 #include "xla/fusion/softmax/recognition.h"
 #include "xla/fusion/softmax/row_parts.h"
 #include "xla/hlo/builder.h"
+#include "xla/passes/passes.h"
 #include "xla/passes/rewrite.h"
 #include "xla/tiling/softmax_weight.h"
 
@@ -25,10 +28,6 @@ namespace {
 using Arrays = std::vector<HloInstruction*>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-bool IsDot(const HloInstruction* hlo) {
-  return hlo->opcode() == HloOpcode::kDot;
-}
 
 HloInstruction* Reduce(HloOpcode opcode, HloInstruction* array,
                        absl::Span<const int64_t> dimensions) {
@@ -365,14 +364,20 @@ bool Rewrite(HloComputation& computation, const DeviceDescription& device,
 
 }  // namespace
 
-bool MakeSoftmaxesOnline(HloModule& module, const DeviceDescription& device,
-                         const CompileOptions& options) {
+absl::StatusOr<bool> MakeSoftmaxesOnline(HloModule& module,
+                                         const DeviceDescription& device,
+                                         const CompileOptions& options) {
   if (!options.allow_excess_precision) return false;
-  bool changed = false;
+  XLA_ASSIGN_OR_RETURN(const HloPass simplify,
+                       FindPass(GenericPasses(), "simplification"));
+  const bool separated = SeparateJoinedScores(module);
+  if (separated) XLA_RETURN_IF_ERROR(simplify.run(module).status());
+  bool rewritten = false;
   for (HloComputation* computation : module.computations()) {
-    changed |= Rewrite(*computation, device, options);
+    rewritten |= Rewrite(*computation, device, options);
   }
-  return changed;
+  if (rewritten) XLA_RETURN_IF_ERROR(simplify.run(module).status());
+  return separated || rewritten;
 }
 
 }  // namespace xla

@@ -11,6 +11,7 @@
 #ifndef XLA_FUSION_SOFTMAX_ONLINE_SOFTMAX_H_
 #define XLA_FUSION_SOFTMAX_ONLINE_SOFTMAX_H_
 
+#include "absl/status/statusor.h"
 #include "xla/hlo/module.h"
 #include "xla/options/compile_options.h"
 #include "xla/target/device_description.h"
@@ -18,9 +19,10 @@
 namespace xla {
 
 // Only for softmaxes that feed a dot, and only if excess precision is allowed.
-// Says whether the module changed; it then needs simplifying.
-bool MakeSoftmaxesOnline(HloModule& module, const DeviceDescription& device,
-                         const CompileOptions& options);
+// The module must be simplified, and is left so. Says whether it changed.
+absl::StatusOr<bool> MakeSoftmaxesOnline(HloModule& module,
+                                         const DeviceDescription& device,
+                                         const CompileOptions& options);
 
 }  // namespace xla
 

@@ -1,0 +1,167 @@
+#include "xla/fusion/softmax/joined_scores.h"
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/algorithm/container.h"
+#include "xla/fusion/softmax/element.h"
+#include "xla/fusion/softmax/factoring.h"
+#include "xla/fusion/softmax/neighbours.h"
+#include "xla/hlo/builder.h"
+
+namespace xla {
+namespace {
+
+using Arrays = std::vector<HloInstruction*>;
+
+constexpr int64_t kMostPieces = 4;
+constexpr size_t kMostMoves = 64;
+
+bool JoinsScores(HloInstruction* concatenate) {
+  if (concatenate->operand_count() > kMostPieces ||
+      !HoldsWeights(concatenate->shape().element_type())) {
+    return false;
+  }
+  const Arrays after = Downstream({concatenate}, [](const HloInstruction& hlo) {
+    return hlo.IsElementwise();
+  });
+  auto is_maximum = [&](const HloInstruction* hlo) {
+    return IsReduceBy(*hlo, HloOpcode::kMaximum) &&
+           absl::c_linear_search(hlo->dimensions(),
+                                 concatenate->concatenate_dimension());
+  };
+  auto feeds_dot = [](HloInstruction* hlo) {
+    return hlo->opcode() == HloOpcode::kExp &&
+           absl::c_any_of(ReductionsOf(Downstream({hlo}, IsPointwise)), IsDot);
+  };
+  return absl::c_any_of(ReductionsOf(after), is_maximum) &&
+         absl::c_any_of(after, feeds_dot);
+}
+
+// Moves a concatenation down past its users, one at a time.
+class Separator {
+ public:
+  explicit Separator(HloInstruction* concatenate) : joins_({concatenate}) {
+    for (const HloInstruction* piece : concatenate->operands()) {
+      sizes_.push_back(
+          piece->shape().dimensions(concatenate->concatenate_dimension()));
+    }
+  }
+
+  void Run() {
+    for (size_t i = 0; i < joins_.size(); ++i) {
+      const HloInstruction* joined = joins_[i];
+      const int64_t dimension = joined->concatenate_dimension();
+      for (HloInstruction* user :
+           Arrays(joined->users().begin(), joined->users().end())) {
+        if (user->users().empty() && !user->is_root()) continue;
+        if (HloInstruction* made = Redone(*user, *joined, dimension)) {
+          made->CopyOriginFrom(*user);
+          user->ReplaceAllUsesWith(made);
+        }
+      }
+    }
+  }
+
+ private:
+  // Simplification cancels the slices of a concatenation.
+  HloInstruction* Piece(HloInstruction* array, int64_t dimension,
+                        size_t i) const {
+    if (array->shape().is_scalar()) return array;
+    const absl::Span<const int64_t> all = array->shape().dimensions();
+    std::vector<int64_t> starts(all.size()), limits(all.begin(), all.end());
+    for (size_t before = 0; before < i; ++before)
+      starts[dimension] += sizes_[before];
+    limits[dimension] = starts[dimension] + sizes_[i];
+    return MakeSlice(array, starts, limits);
+  }
+
+  HloInstruction* Redone(const HloInstruction& user,
+                         const HloInstruction& joined, int64_t dimension) {
+    if (IsDot(&user)) return SumOfDots(user, joined, dimension);
+    if (user.opcode() == HloOpcode::kReduce) return Combined(user, dimension);
+    const bool transposes = user.opcode() == HloOpcode::kTranspose;
+    if ((!transposes && !user.IsElementwise()) || joins_.size() > kMostMoves) {
+      return nullptr;
+    }
+    int64_t moved = dimension;
+    if (transposes) {
+      const absl::Span<const int64_t> order = user.dimensions();
+      moved = absl::c_find(order, dimension) - order.begin();
+    }
+    std::vector<int64_t> sizes(user.shape().dimensions().begin(),
+                               user.shape().dimensions().end());
+    Arrays pieces;
+    for (size_t i = 0; i < sizes_.size(); ++i) {
+      Arrays operands;
+      for (HloInstruction* operand : user.operands()) {
+        operands.push_back(Piece(operand, dimension, i));
+      }
+      sizes[moved] = sizes_[i];
+      pieces.push_back(user.parent()->AddClone(
+          user, Shape(user.shape().element_type(), sizes), operands));
+    }
+    return joins_.emplace_back(MakeConcatenate(pieces, moved));
+  }
+
+  HloInstruction* Combined(const HloInstruction& reduce,
+                           int64_t dimension) const {
+    const bool is_sum = IsReduceBy(reduce, HloOpcode::kAdd) &&
+                        SplatValueOf(reduce.operand(1)) == 0;
+    if ((!is_sum && !IsReduceBy(reduce, HloOpcode::kMaximum)) ||
+        !absl::c_linear_search(reduce.dimensions(), dimension)) {
+      return nullptr;
+    }
+    HloInstruction* total = nullptr;
+    for (size_t i = 0; i < sizes_.size(); ++i) {
+      HloInstruction* part = reduce.parent()->AddClone(
+          reduce, {Piece(reduce.operand(0), dimension, i), reduce.operand(1)});
+      total = total
+                  ? MakeBinary(reduce.to_apply()->root()->opcode(), total, part)
+                  : part;
+    }
+    return total;
+  }
+
+  HloInstruction* SumOfDots(const HloInstruction& dot,
+                            const HloInstruction& joined,
+                            int64_t dimension) const {
+    const std::vector<int64_t> summed =
+        SummedDimensions(dot, dot.operand(0) == &joined ? 0 : 1);
+    const size_t place = absl::c_find(summed, dimension) - summed.begin();
+    const PrimitiveType type = dot.shape().element_type();
+    if (place == summed.size() || !HoldsWeights(type)) return nullptr;
+    const Shape wide =
+        dot.shape().WithType(BitWidth(type) < 32 ? PrimitiveType::kF32 : type);
+    HloInstruction* total = nullptr;
+    for (size_t i = 0; i < sizes_.size(); ++i) {
+      auto piece = [&](int side) {
+        return Piece(dot.operand(side), SummedDimensions(dot, side)[place], i);
+      };
+      HloInstruction* part =
+          dot.parent()->AddClone(dot, wide, {piece(0), piece(1)});
+      total = total ? MakeBinary(HloOpcode::kAdd, total, part) : part;
+    }
+    return As(type, total);
+  }
+
+  Arrays joins_;
+  std::vector<int64_t> sizes_;
+};
+
+}  // namespace
+
+bool SeparateJoinedScores(HloModule& module) {
+  bool changed = false;
+  for (HloComputation* computation : module.computations()) {
+    for (HloInstruction* hlo : computation->PostOrder()) {
+      if (hlo->opcode() != HloOpcode::kConcatenate || !JoinsScores(hlo))
+        continue;
+      Separator(hlo).Run();
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+}  // namespace xla
