@@ -156,8 +156,6 @@ class RehearsalTest(unittest.TestCase):
         with zipfile.ZipFile(self.root / "own/gpu_check/data.zip") as data:
             manifest = json.loads(data.read("manifest.json"))
         for name, cudnn_mask in manifest["kernels"].items():
-            if "f8" in name:
-                continue
             self.assertTrue(
                 cudnn_mask or name in manifest["with_library"]["sm_90a"], name
             )

@@ -45,6 +45,7 @@ xla_library(
     deps = [
         "//xla/executable",
         "//xla/hlo",
+        "//xla/hlo:widening",
         "//xla/indexing",
         "//xla/target",
         "//xla/tiling",

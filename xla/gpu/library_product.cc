@@ -12,6 +12,7 @@
 
 #include "absl/algorithm/container.h"
 #include "xla/hlo/computation.h"
+#include "xla/hlo/widening.h"
 #include "xla/indexing/symbolic_expr.h"
 #include "xla/tiling/matrix_unit.h"
 #include "xla/tiling/symbolic_tiled_hlo.h"
@@ -43,13 +44,9 @@ bool IsConvert(const Node& node) {
          node.hlo->opcode() == HloOpcode::kConvert;
 }
 
-// A wider float holds every value of the library's floats, and so for integers.
 const Node* SkipWidening(const Node* node) {
-  while (IsConvert(*node)) {
-    const PrimitiveType from = node->operands[0]->type;
-    const bool same_kind =
-        IsFloat(from) ? IsFloat(node->type) : IsSignedInteger(node->type);
-    if (!same_kind || BitWidth(node->type) <= BitWidth(from)) break;
+  while (IsConvert(*node) &&
+         HoldsExactly(node->type, node->operands[0]->type)) {
     node = node->operands[0];
   }
   return node;
@@ -188,7 +185,7 @@ bool HasTypes(const LibraryProduct& product, const DeviceDescription& device) {
   const PrimitiveType result = product.result.type;
   if (lhs == kF8E4M3FN || rhs == kF8E4M3FN) {
     const PrimitiveType other = lhs == kF8E4M3FN ? rhs : lhs;
-    return device.target != "sm_80" &&
+    return device.matrix_unit != MatrixUnit::kAmpere &&
            (other == kF8E4M3FN || other == kF8E5M2) &&
            (result == kF16 || result == kBF16 || result == kF32);
   }
