@@ -7,6 +7,7 @@ xla_test(
         "efficiency_test.cc",
         "matrix_units_test.cc",
         "modules_test.cc",
+        "rows_test.cc",
         "types_test.cc",
     ],
     data = glob(["modules/*.hlo"]) + [

@@ -27,6 +27,8 @@ xla_library(
         "softmax_chains.cc",
         "softmax_chains.h",
         "top_k.cc",
+        "window_scatter.cc",
+        "window_scatter.h",
     ],
     hdrs = ["fusion.h"],
     visibility = ["//xla/gpu:__subpackages__"],

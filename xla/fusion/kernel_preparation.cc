@@ -45,15 +45,16 @@ void PrepareForKernels(HloComputation& computation, const SoftmaxChains& chains,
     } else if (hlo->opcode() == HloOpcode::kReduceWindow) {
       SplitLongScan(ApplyInitialValuesOnce(hlo), device);
     } else if (hlo->opcode() == HloOpcode::kSort) {
-      if (!SortOnlyOneEnd(hlo)) SplitLongSort(hlo);
+      BreakTiesByIota(hlo);
+      if (!SortOnlyOneEnd(hlo, device)) SplitLongSort(hlo, device);
     } else if (hlo->opcode() == HloOpcode::kDot) {
       if (!chains.Contains(*hlo)) SplitLongProduct(hlo, device, options);
     } else if (hlo->opcode() == HloOpcode::kConvolution) {
       if (!SplitIntoPhases(hlo)) SplitLongConvolution(hlo, device, options);
     } else if (hlo->opcode() == HloOpcode::kScatter) {
-      MakeScatterDense(hlo);
+      if (!ConcatenateOverwrite(hlo)) MakeScatterDense(hlo);
     } else if (hlo->opcode() == HloOpcode::kTopK) {
-      ExpandTopK(hlo);
+      ExpandTopK(hlo, device);
     } else if (hlo->opcode() == HloOpcode::kReduce) {
       const bool is_chained = chains.Contains(*hlo);
       HloInstruction* reduce = ApplyInitialValuesOnce(hlo);

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -15,41 +17,83 @@
 namespace xla {
 namespace {
 
-// With room to spare in the least shared memory of any target.
-constexpr int64_t kTileBytes = 48 << 10;
-constexpr int64_t kLongestRow = 4096;
+// A block's registers must hold its tile too.
+constexpr int64_t kMostTileBytes = 128 << 10;
+constexpr int64_t kLongestRow = 16384;
+// What each array in shared memory may lose to alignment.
+constexpr int64_t kPaddingBytes = 128;
 constexpr int64_t kMostLines = 16;
+
+// The verdict of `original` on the first parameters of `comparator`, and
+// whether it tells the two elements apart.
+std::pair<HloInstruction*, HloInstruction*> Verdict(
+    const HloComputation& original, HloComputation* comparator) {
+  const auto parameters =
+      comparator->parameters().first(original.parameter_count());
+  Arrays pairs(parameters.begin(), parameters.end());
+  HloInstruction* less = InlineComputation(original, comparator, pairs);
+  for (size_t i = 0; i < pairs.size(); i += 2) {
+    std::swap(pairs[i], pairs[i + 1]);
+  }
+  HloInstruction* greater = InlineComputation(original, comparator, pairs);
+  return {less, MakeBinary(HloOpcode::kXor, less, greater)};
+}
 
 // The last of `arrays` is each element's position, which breaks ties and puts
 // the padding after `size` last.
 HloComputation* BreakTies(const HloComputation& original, const Arrays& arrays,
                           int64_t size) {
   HloComputation* comparator = AddComparator(arrays);
-  const auto parameters = comparator->parameters();
-  Arrays pairs(parameters.begin(), parameters.end() - 2);
-  HloInstruction* less = InlineComputation(original, comparator, pairs);
-  for (size_t i = 0; i < pairs.size(); i += 2)
-    std::swap(pairs[i], pairs[i + 1]);
-  HloInstruction* greater = InlineComputation(original, comparator, pairs);
-
-  HloInstruction* first = parameters[pairs.size()];
-  HloInstruction* second = parameters.back();
+  const auto [less, differ] = Verdict(original, comparator);
+  HloInstruction* first = comparator->parameter(original.parameter_count());
+  HloInstruction* second = comparator->parameters().back();
   HloInstruction* are_real = MakeCompare(
       ComparisonDirection::kLt, MakeBinary(HloOpcode::kMaximum, first, second),
       MakeConstant(comparator, Literal::IntegerScalar(
                                    first->shape().element_type(), size)));
-  HloInstruction* differ = MakeBinary(HloOpcode::kXor, less, greater);
   comparator->set_root(
       MakeSelect(MakeBinary(HloOpcode::kAnd, are_real, differ), less,
                  MakeCompare(ComparisonDirection::kLt, first, second)));
   return comparator;
 }
 
+// How an earlier element of `array` compares with a later one, if it counts
+// along `dimension`.
+std::optional<ComparisonDirection> OrderOf(const HloInstruction* array,
+                                           int64_t dimension) {
+  bool rises = true;
+  for (; array->opcode() != HloOpcode::kIota; array = array->operand(0)) {
+    if (array->opcode() != HloOpcode::kReverse &&
+        array->opcode() != HloOpcode::kBroadcast) {
+      return std::nullopt;
+    }
+    const auto listed = array->dimensions();
+    const auto* found = absl::c_find(listed, dimension);
+    if (array->opcode() == HloOpcode::kReverse) {
+      rises ^= found != listed.end();
+    } else if (found == listed.end()) {
+      return std::nullopt;
+    } else {
+      dimension = found - listed.begin();
+    }
+  }
+  const Shape& shape = array->shape();
+  if (array->iota_dimension() != dimension ||
+      !IsInteger(shape.element_type()) ||
+      std::cmp_greater(shape.dimensions(dimension) - 1,
+                       MaxInteger(shape.element_type()))) {
+    return std::nullopt;
+  }
+  return rises ? ComparisonDirection::kLt : ComparisonDirection::kGt;
+}
+
 // Sorts the second dimension of two, whose size is a power of two.
-Arrays MergeSort(Arrays arrays, HloComputation* comparator) {
+Arrays MergeSort(Arrays arrays, HloComputation* comparator,
+                 const DeviceDescription& device) {
   const Shape shape = arrays[0]->shape();
   const int64_t count = shape.element_count();
-  const int64_t tile = std::min(LongestRow(arrays), shape.dimensions(1));
+  const int64_t tile = std::min(LongestRow(arrays, /*is_stable=*/false, device),
+                                shape.dimensions(1));
   auto sort = [&](int64_t lines, int64_t length) {
     arrays = SplitIntoLeaves(
         AddSort(ReshapeEach(arrays, {count / lines / length, lines, length}), 1,
@@ -74,13 +118,17 @@ Arrays MergeSort(Arrays arrays, HloComputation* comparator) {
 
 }  // namespace
 
-int64_t LongestRow(absl::Span<HloInstruction* const> arrays) {
-  int64_t bytes = 4;
+int64_t LongestRow(const Arrays& arrays, bool is_stable,
+                   const DeviceDescription& device) {
+  int64_t bytes = is_stable ? 4 : 0;
   for (const HloInstruction* array : arrays) {
     bytes += ByteWidth(array->shape().element_type());
   }
-  return std::min(kLongestRow, int64_t{1} << Log2Floor(
-                                   std::max<int64_t>(2, kTileBytes / bytes)));
+  const int64_t room =
+      std::min(kMostTileBytes, device.shared_bytes_per_block -
+                                   kPaddingBytes * std::ssize(arrays));
+  return int64_t{1} << Log2Floor(
+             std::clamp<int64_t>(room / bytes, 2, kLongestRow));
 }
 
 HloInstruction* AddSort(const Arrays& arrays, int64_t dimension,
@@ -112,13 +160,29 @@ Arrays ConcatenateEach(const Arrays& firsts, const Arrays& seconds) {
   return joined;
 }
 
-void SplitLongSort(HloInstruction* sort) {
+void BreakTiesByIota(HloInstruction* sort) {
+  const Arrays arrays(sort->operands().begin(), sort->operands().end());
+  for (int64_t i = 0; sort->is_stable() && i < std::ssize(arrays); ++i) {
+    const auto order = OrderOf(arrays[i], sort->sort_dimension());
+    if (!order) continue;
+    HloComputation* comparator = AddComparator(arrays);
+    const auto [less, differ] = Verdict(*sort->to_apply(), comparator);
+    comparator->set_root(
+        MakeSelect(differ, less,
+                   MakeCompare(*order, comparator->parameter(2 * i),
+                               comparator->parameter(2 * i + 1))));
+    sort->SetComputation(Attribute::kToApply, comparator);
+    sort->Set(Attribute::kIsStable, false);
+  }
+}
+
+void SplitLongSort(HloInstruction* sort, const DeviceDescription& device) {
   const Shape shape = sort->operand(0)->shape();
   const int64_t dimension = sort->sort_dimension();
   const int64_t size = shape.dimensions(dimension);
   Arrays arrays(sort->operands().begin(), sort->operands().end());
   if (size == 1) return ReplaceWithArrays(sort, arrays);
-  if (size <= LongestRow(arrays)) return;
+  if (size <= LongestRow(arrays, sort->is_stable(), device)) return;
 
   const int64_t outer = Product(shape.dimensions().first(dimension));
   const int64_t inner = shape.element_count() / outer / size;
@@ -139,7 +203,8 @@ void SplitLongSort(HloInstruction* sort) {
                Shape(is_wide ? PrimitiveType::kS64 : PrimitiveType::kS32,
                      {outer * inner, padded}),
                1));
-  arrays = MergeSort(arrays, BreakTies(*sort->to_apply(), arrays, size));
+  arrays =
+      MergeSort(arrays, BreakTies(*sort->to_apply(), arrays, size), device);
   arrays.pop_back();
   arrays = ReshapeEach(SliceEach(arrays, 1, 0, size), {outer, inner, size});
   ReplaceWithArrays(

@@ -9,8 +9,9 @@
 
 namespace xla {
 
-// That one block can sort, with room for the positions that break ties.
-int64_t LongestRow(absl::Span<HloInstruction* const> arrays);
+// That one block can sort.
+int64_t LongestRow(const Arrays& arrays, bool is_stable,
+                   const DeviceDescription& device);
 
 HloInstruction* AddSort(const Arrays& arrays, int64_t dimension,
                         HloComputation* comparator, bool is_stable);

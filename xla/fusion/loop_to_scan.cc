@@ -13,6 +13,7 @@
 #include "xla/fusion/preparation_rules.h"
 #include "xla/hlo/module.h"
 #include "xla/passes/trip_count.h"
+#include "xla/tiling/fusion_view.h"
 
 namespace xla {
 namespace {
@@ -88,8 +89,10 @@ class ScanWriter {
         results[i] = InitialValue(i);
       } else if (outputs[i]) {
         numbers[i] = std::ssize(returned);
-        const Arrays parts = Each(outputs[i]->updates,
-                                  [&](auto* update) { return Inside(update); });
+        Arrays parts;
+        for (const auto& [window, update] : outputs[i]->writes) {
+          parts.push_back(MakeReshape(Inside(update), window.sizes));
+        }
         returned.push_back(
             parts.size() == 1
                 ? parts[0]
@@ -127,7 +130,7 @@ class ScanWriter {
   // Updates that lie end to end, and together are as wide as their step.
   struct Output {
     MovingWindow window;
-    Arrays updates;
+    std::vector<std::pair<MovingWindow, HloInstruction*>> writes;
   };
 
   struct Carry {
@@ -164,10 +167,12 @@ class ScanWriter {
           absl::c_count(user->operands(), array) != 1) {
         return std::nullopt;
       }
-      if (array->opcode() != HloOpcode::kDynamicUpdateSlice) break;
+      if (!UpdatesInPlace(*array)) break;
       const std::optional<MovingWindow> window = windows_.WindowOf(*array);
       if (!window) return std::nullopt;
-      writes.emplace_back(*window, array->operand(1));
+      writes.emplace_back(
+          *window,
+          array->operand(array->opcode() == HloOpcode::kScatter ? 2 : 1));
     }
     auto reads_it = [&](const HloInstruction* hlo) {
       return StateElementOf(*hlo) == element;
@@ -179,18 +184,17 @@ class ScanWriter {
     absl::c_stable_sort(writes, [](const auto& a, const auto& b) {
       return a.first.starts < b.first.starts;
     });
-    Output output = {.window = writes[0].first, .updates = {}};
+    Output output = {.window = writes[0].first, .writes = writes};
     const int64_t along = output.window.dimension;
     Sizes next = output.window.starts;
     for (const auto& [window, update] : writes) {
-      Sizes sizes = DimensionsOf(writes[0].second);
-      sizes[along] = update->shape().dimensions(along);
+      Sizes sizes = output.window.sizes;
+      sizes[along] = window.sizes[along];
       if (window.dimension != along || window.step != output.window.step ||
-          window.starts != next || DimensionsOf(update) != sizes) {
+          window.starts != next || window.sizes != sizes) {
         return std::nullopt;
       }
       next[along] += sizes[along];
-      output.updates.push_back(update);
     }
     if (next[along] - output.window.starts[along] !=
         std::abs(output.window.step)) {

@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/numeric/int128.h"
+#include "xla/fusion/window_scatter.h"
 #include "xla/hlo/computation.h"
 #include "xla/passes/rewrite.h"
 
@@ -152,23 +153,25 @@ std::optional<bool> LoopWindows::Decide(const HloInstruction& compare) const {
 
 std::optional<MovingWindow> LoopWindows::WindowOf(
     const HloInstruction& hlo) const {
-  const bool is_update = hlo.opcode() == HloOpcode::kDynamicUpdateSlice;
-  if (!is_update && hlo.opcode() != HloOpcode::kDynamicSlice) {
-    return std::nullopt;
-  }
+  const std::optional<ArrayWindow> part = WindowOfArray(hlo);
+  if (!part) return std::nullopt;
+  const bool is_clamped = hlo.opcode() != HloOpcode::kScatter;
   const Shape& array = hlo.operand(0)->shape();
-  const Shape& part = is_update ? hlo.operand(1)->shape() : hlo.shape();
-  MovingWindow window = {.dimension = 0, .step = 0, .starts = {}};
+  MovingWindow window = {
+      .dimension = 0, .step = 0, .starts = {}, .sizes = part->sizes};
   for (int64_t i = 0; i < array.rank(); ++i) {
-    const int64_t last = array.dimensions(i) - part.dimensions(i);
+    const int64_t last = array.dimensions(i) - part->sizes[i];
+    const auto [scalar, constant] = part->starts[i];
     const std::optional<Progression> start =
-        last == 0 ? Progression{0, 0}
-                  : ProgressionOf(*hlo.operand(i + (is_update ? 2 : 1)));
+        scalar && !(is_clamped && last == 0) ? ProgressionOf(*scalar)
+                                             : Progression{constant, 0};
     if (!start) return std::nullopt;
     const auto [low, high] = std::minmax({start->At(0), start->At(trips_ - 1)});
     window.starts.push_back(std::clamp<int64_t>(low, 0, last));
+    if (start->step == 0 && is_clamped) continue;
+    if (low < 0 || high > last) return std::nullopt;
     if (start->step == 0) continue;
-    if (window.step != 0 || low < 0 || high > last) return std::nullopt;
+    if (window.step != 0) return std::nullopt;
     window.dimension = i;
     window.step = start->step;
   }

@@ -25,6 +25,7 @@ struct MovingWindow {
   int64_t dimension;
   int64_t step;
   std::vector<int64_t> starts;  // The lowest on any trip.
+  std::vector<int64_t> sizes;
 };
 
 class LoopWindows {
@@ -38,7 +39,7 @@ class LoopWindows {
   std::optional<Progression> ProgressionOf(const HloInstruction& hlo) const;
   // Of an element of the state.
   std::optional<Progression> CounterAt(int64_t element) const;
-  // Of a dynamic-slice or a dynamic-update-slice.
+  // Of an instruction that has a WindowOfArray.
   std::optional<MovingWindow> WindowOf(const HloInstruction& hlo) const;
 
  private:

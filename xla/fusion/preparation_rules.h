@@ -25,14 +25,18 @@ void SplitLongConvolution(HloInstruction* conv, const DeviceDescription& device,
                           const CompileOptions& options);
 // Says whether it replaced the convolution.
 bool SplitIntoPhases(HloInstruction* conv);
+// Says whether it replaced the scatter.
+bool ConcatenateOverwrite(HloInstruction* scatter);
 void MakeScatterDense(HloInstruction* scatter);
 void SplitLongScan(HloInstruction* reduce_window,
                    const DeviceDescription& device);
-void SplitLongSort(HloInstruction* sort);
+void SplitLongSort(HloInstruction* sort, const DeviceDescription& device);
 
-void ExpandTopK(HloInstruction* top_k);
+// Spares a stable sort its own array of positions, if an operand is one.
+void BreakTiesByIota(HloInstruction* sort);
+void ExpandTopK(HloInstruction* top_k, const DeviceDescription& device);
 // Says whether so little of the sort is read that a top-k has taken its place.
-bool SortOnlyOneEnd(HloInstruction* sort);
+bool SortOnlyOneEnd(HloInstruction* sort, const DeviceDescription& device);
 
 // A tuple that is taken apart again would keep its arrays from fusing.
 void CancelTuples(HloComputation& computation);

@@ -1,6 +1,6 @@
 // The first k of a sorted row, without sorting it: each piece of the row gives
-// its own first k, until one piece is left. The sorts are stable, so of equal
-// values the earliest wins. A kernel that reads only the start of a sort drops
+// its own first k, until one piece is left. Pieces stay in their order, so a
+// stable sort stays stable. A kernel that reads only the start of a sort drops
 // the rest as early as it can.
 #include <algorithm>
 #include <cmath>
@@ -20,19 +20,30 @@ namespace {
 constexpr int64_t kShortestPiece = 512;
 constexpr int64_t kVectorMultiple = 8;
 
-Arrays KeepFirst(const Arrays& arrays, HloComputation* comparator, int64_t k) {
-  HloInstruction* sort = AddSort(arrays, 1, comparator, /*is_stable=*/true);
-  const Arrays kept = SliceEach(SplitIntoLeaves(sort), 1, 0, k);
-  SplitLongSort(sort);
+struct Selection {
+  HloComputation* comparator;
+  bool is_stable;
+  int64_t k;
+};
+
+Arrays KeepFirst(const Arrays& arrays, const Selection& selection,
+                 const DeviceDescription& device) {
+  HloInstruction* sort =
+      AddSort(arrays, 1, selection.comparator, selection.is_stable);
+  const Arrays kept = SliceEach(SplitIntoLeaves(sort), 1, 0, selection.k);
+  SplitLongSort(sort, device);
   return kept;
 }
 
 // Along the second dimension of two.
-Arrays SelectFirst(Arrays arrays, HloComputation* comparator, int64_t k) {
+Arrays SelectFirst(const Arrays& arrays, const Selection& selection,
+                   const DeviceDescription& device) {
+  const int64_t k = selection.k;
   const int64_t rows = arrays[0]->shape().dimensions(0);
   const int64_t size = arrays[0]->shape().dimensions(1);
-  const int64_t longest = std::max(LongestRow(arrays), PowerOfTwoCeil(4 * k));
-  if (size <= longest) return KeepFirst(arrays, comparator, k);
+  const int64_t longest = std::max(
+      LongestRow(arrays, selection.is_stable, device), PowerOfTwoCeil(4 * k));
+  if (size <= longest) return KeepFirst(arrays, selection, device);
 
   // Pieces of this length leave about one more piece.
   const auto balanced = static_cast<int64_t>(
@@ -45,11 +56,11 @@ Arrays SelectFirst(Arrays arrays, HloComputation* comparator, int64_t k) {
   const Arrays whole = ReshapeEach(SliceEach(arrays, 1, 0, pieces * piece),
                                    {rows * pieces, piece});
   Arrays best =
-      ReshapeEach(KeepFirst(whole, comparator, k), {rows, pieces * k});
+      ReshapeEach(KeepFirst(whole, selection, device), {rows, pieces * k});
   if (pieces * piece < size) {
     best = ConcatenateEach(best, SliceEach(arrays, 1, pieces * piece, size));
   }
-  return SelectFirst(best, comparator, k);
+  return SelectFirst(best, selection, device);
 }
 
 // A slice of one of a sort's results, or of its reverse.
@@ -104,7 +115,7 @@ HloComputation* Opposite(const HloComputation& original, const Arrays& arrays) {
 
 }  // namespace
 
-void ExpandTopK(HloInstruction* top_k) {
+void ExpandTopK(HloInstruction* top_k, const DeviceDescription& device) {
   HloInstruction* values = top_k->operand(0);
   const int64_t size = values->shape().dimensions().back();
   const int64_t rows = values->shape().element_count() / size;
@@ -121,12 +132,16 @@ void ExpandTopK(HloInstruction* top_k) {
                 static_cast<int64_t>(ComparisonType::kTotalOrder));
   }
   comparator->set_root(better);
-  ReplaceWithArrays(top_k,
-                    ReshapeEach(SelectFirst(arrays, comparator, top_k->k()),
-                                top_k->shape().tuple_shapes(0).dimensions()));
+  // The sort only lends its comparator, once that breaks ties.
+  HloInstruction* sort = AddSort(arrays, 1, comparator, /*is_stable=*/true);
+  BreakTiesByIota(sort);
+  const Arrays best = SelectFirst(
+      arrays, {sort->to_apply(), sort->is_stable(), top_k->k()}, device);
+  ReplaceWithArrays(
+      top_k, ReshapeEach(best, top_k->shape().tuple_shapes(0).dimensions()));
 }
 
-bool SortOnlyOneEnd(HloInstruction* sort) {
+bool SortOnlyOneEnd(HloInstruction* sort, const DeviceDescription& device) {
   const Shape shape = sort->operand(0)->shape();
   const int64_t dimension = sort->sort_dimension();
   const int64_t size = shape.dimensions(dimension);
@@ -160,7 +175,9 @@ bool SortOnlyOneEnd(HloInstruction* sort) {
   std::vector<int64_t> sizes(shape.dimensions().begin(),
                              shape.dimensions().end());
   sizes[dimension] = k;
-  arrays = ReshapeEach(SelectFirst(arrays, comparator, k), {outer, inner, k});
+  arrays = ReshapeEach(
+      SelectFirst(arrays, {comparator, sort->is_stable(), k}, device),
+      {outer, inner, k});
   arrays = ReshapeEach(Each(arrays, swap_last_two), sizes);
 
   for (const auto& [slice, result, is_reversed] : parts) {

@@ -39,7 +39,6 @@ xla_library(
         "axis_refinement.cc",
         "axis_refinement.h",
         "held_rows.cc",
-        "held_rows.h",
         "margins.cc",
         "masks.cc",
         "running_maximum.cc",
@@ -52,6 +51,7 @@ xla_library(
     hdrs = [
         "access.h",
         "fusion_view.h",
+        "held_rows.h",
         "masks.h",
         "running_maximum.h",
         "softmax_weight.h",

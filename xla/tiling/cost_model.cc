@@ -17,6 +17,7 @@
 #include "xla/base/math.h"
 #include "xla/tiling/estimator.h"
 #include "xla/tiling/layout_choice.h"
+#include "xla/tiling/reindex_layout.h"
 #include "xla/tiling/shared_layout.h"
 #include "xla/tiling/softmax_weight.h"
 
@@ -94,6 +95,17 @@ double InstructionsForIndex(const Node& node) {
   return count;
 }
 
+// The elements of the array, if `tile` loads one that has fewer than it has
+// registers. Loads from one address are then done once.
+int64_t TableSizeOf(const Tile& tile) {
+  if (tile.kind != Kind::kSymbolic ||
+      tile.symbolic->kind != Node::Kind::kLoad || !tile.operands.empty()) {
+    return 0;
+  }
+  const int64_t entries = tile.symbolic->hlo->shape().element_count();
+  return entries < tile.layout.register_count() ? entries : 0;
+}
+
 void AddUses(const Tile& user, absl::flat_hash_set<const Tile*>& used) {
   used.insert(user.operands.begin(), user.operands.end());
   if (!user.body) return;
@@ -121,7 +133,8 @@ int LiveAcross(const TiledRegion& region, const Tile& tile) {
   int registers = 0;
   for (auto value = all.begin(); value != here; ++value) {
     const Tile& earlier = **value;
-    if (earlier.layout.registers.empty() || earlier.kind == Kind::kStage) {
+    if (earlier.layout.registers.empty() || earlier.kind == Kind::kStage ||
+        TableSizeOf(earlier) > 0) {
       continue;
     }
     if (used.contains(*value) && !ReplacesCarried(earlier)) {
@@ -209,6 +222,11 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
         }
         break;
       default:
+        if (const int64_t entries = TableSizeOf(*tile); entries > 0) {
+          instructions_ += runs * static_cast<double>(entries) *
+                           (2 + InstructionsForIndex(*tile->symbolic));
+          break;
+        }
         AddArithmetic(*tile, region, runs);
         if (tile->kind == Kind::kSymbolic &&
             tile->symbolic->kind == Node::Kind::kLoad) {
@@ -282,8 +300,9 @@ void Estimator::AddArithmetic(const Tile& tile, const TiledRegion& region,
   } else if (tile.kind == Kind::kSymbolic) {
     const Node& node = *tile.symbolic;
     if (node.is_access()) return AddAccess(tile, region, runs);
-    each = node.kind == Node::Kind::kElementwise
-               ? InstructionsFor(*node.hlo)
+    each = node.kind == Node::Kind::kElementwise ? InstructionsFor(*node.hlo)
+           : IsKnownForEachRegister(graph_, node, shape_, tile.layout)
+               ? 0
                : 1 + InstructionsForIndex(node);
   }
   instructions_ += runs * tile.layout.register_count() * each;
@@ -393,7 +412,8 @@ int64_t Estimator::AddSort(const Tile& tile, double runs) {
                     InstructionsForReducer(*tile.symbolic));
   cache_cycles_ +=
       steps * 2 * static_cast<double>(bytes) / kSharedBytesPerCycle;
-  barriers_ += 2 * steps;
+  // A thread's pairs wait for shared memory one after another.
+  barriers_ += steps * (2 + tile.layout.register_count());
   // Each array starts on a row of banks.
   return bytes + std::ssize(tile.operands) * 128;
 }

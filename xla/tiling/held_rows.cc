@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -25,6 +26,9 @@ constexpr int64_t kLeastStride = 16;
 constexpr int64_t kUsualRow = 4096;
 // A deeper product wants the matrix unit, whose tiles are not rows.
 constexpr int64_t kDeepestProduct = 64;
+// An array that is broadcast more than this, such as a table of signs, is no
+// level of a chain.
+constexpr int64_t kMostReuse = 16;
 constexpr size_t kMostReads = 64;
 
 const Shape& ArrayOf(const HloInstruction& hlo) {
@@ -67,6 +71,12 @@ bool MovesWithinRows(const HloInstruction& hlo) {
   }
 }
 
+bool IsButterfly(const HloInstruction& hlo) {
+  if (hlo.opcode() != HloOpcode::kDot) return false;
+  const std::vector<int64_t> depth = ReducedSizes(hlo);
+  return depth.size() == 1 && depth[0] > 1 && depth[0] <= kLargestRadix;
+}
+
 // Whether `part` is the same at all positions, and is made of whole axes that
 // `rest` does not use.
 template <typename Part, typename Rest>
@@ -94,7 +104,8 @@ std::optional<HeldRow> CommonRow(Positions positions, int64_t count) {
   }
   const auto span = absl::c_find_if(cuts, [&](int64_t cut) {
     return IsSeparate(
-        positions, [&](const auto& at) { return FloorDiv(at, cut); },
+        positions,
+        [&](const auto& at) { return JoinDigits(FloorDiv(at, cut)); },
         [&](const auto& at) { return Mod(at, cut); });
   });
   for (auto cut = cuts.rbegin(); span != cuts.end() && cut != cuts.rend();
@@ -125,6 +136,28 @@ std::optional<HeldRow> CommonRow(Positions positions, int64_t count) {
   return std::nullopt;
 }
 
+// Gives arrays of one size one row that contains each one's own, if there is
+// such a row. The levels of a chain then share an axis.
+HeldRows WithCommonRows(HeldRows held) {
+  struct Extent {
+    int64_t stride = 0;
+    int64_t span = 1;
+  };
+  absl::flat_hash_map<int64_t, Extent> extents;
+  for (const auto& [hlo, row] : held) {
+    Extent& extent = extents[hlo->shape().element_count()];
+    extent.stride = std::gcd(extent.stride, row.stride);
+    extent.span = std::lcm(extent.span, row.stride * row.length);
+  }
+  for (auto& [hlo, row] : held) {
+    const auto [stride, span] = extents.at(hlo->shape().element_count());
+    if (span / stride <= kLongestHeldRow) {
+      row = {.length = span / stride, .stride = stride};
+    }
+  }
+  return held;
+}
+
 // Carries the indices of all reads down from the roots, as the symbolic
 // builder will, but sees each value after all of its users.
 class RowFinder {
@@ -134,7 +167,8 @@ class RowFinder {
   HeldRows Find() && {
     const std::vector<const HloInstruction*> order = UsersFirst(view_);
     if (absl::c_count_if(order, [&](const HloInstruction* hlo) {
-          return view_.contains(hlo) && MovesWithinRows(*hlo);
+          return view_.contains(hlo) &&
+                 (MovesWithinRows(*hlo) || IsButterfly(*hlo));
         }) < 2) {
       return {};
     }
@@ -154,13 +188,15 @@ class RowFinder {
         if (view_.contains(hlo) && !ReadOperands(*hlo, index)) return {};
       }
     }
-    return deepest > 1 ? std::move(held_) : HeldRows();
+    return deepest > 1 ? WithCommonRows(std::move(held_)) : HeldRows();
   }
 
  private:
   struct Reads {
     std::vector<SymbolicIndex> indices;
     int rows_above = 0;  // The longest chain of held rows down to here.
+    // Each read is a term of a butterfly, and so serves several results.
+    bool is_mixed = false;
   };
 
   // Loops of one size share an axis where they can, as they will in the kernel.
@@ -206,6 +242,8 @@ class RowFinder {
 
   void HoldIfRepeated(const HloInstruction& hlo, Reads& reads) {
     if (hlo.shape().is_tuple() ||
+        hlo.shape().element_count() * kMostReuse <
+            ArrayOf(*view_.roots[0]).element_count() ||
         (view_.contains(&hlo) && (hlo.opcode() == HloOpcode::kBroadcast ||
                                   hlo.opcode() == HloOpcode::kIota))) {
       return;
@@ -213,7 +251,7 @@ class RowFinder {
     const auto dimensions = hlo.shape().dimensions();
     SymbolicIndex positions;
     for (const SymbolicIndex& index : reads.indices) {
-      positions.push_back(Linearize(index, dimensions));
+      positions.push_back(PositionOf(index, dimensions));
     }
     const auto row = CommonRow(positions, hlo.shape().element_count());
     if (!row || row->length == 1) return;
@@ -223,7 +261,7 @@ class RowFinder {
       for (int axis : AxisSet::In(row->Place(position))) count *= sizes_[axis];
       points += count;
     }
-    if (points <= static_cast<double>(row->length)) return;
+    if (!reads.is_mixed && points <= static_cast<double>(row->length)) return;
 
     held_.emplace(&hlo, *row);
     const SymbolicExpr place =
@@ -287,6 +325,18 @@ class RowFinder {
       default:
         if (!hlo.IsElementwise() && !MovesWithinRows(hlo)) return false;
     }
+    if (IsButterfly(hlo)) {
+      // Each term is a read of its own, which shows the rows that it mixes.
+      const int64_t data = hlo.operand(0)->shape().element_count() <
+                           hlo.operand(1)->shape().element_count();
+      reads_[hlo.operand(data)].is_mixed = true;
+      for (int64_t term = 0; term < inner_sizes[0]; ++term) {
+        Read(*hlo.operand(data),
+             OperandIndexing(hlo, data, index, {SymbolicExpr(term)}).index,
+             rows_above);
+      }
+      return true;
+    }
     const SymbolicIndex inner = AxesOfSizes(inner_sizes, index);
     for (int64_t i = 0; i < arrays; ++i) {
       if (hlo.operand(i)->shape().element_count() == 0) return false;
@@ -306,6 +356,46 @@ class RowFinder {
 }  // namespace
 
 HeldRows FindHeldRows(const FusionView& view) { return RowFinder(view).Find(); }
+
+SymbolicExpr PositionOf(absl::Span<const SymbolicExpr> index,
+                        absl::Span<const int64_t> dimensions) {
+  const SymbolicExpr position = Linearize(index, dimensions);
+  AxisSet divided;
+  bool subtracts = false;
+  for (const auto& [atom, coefficient] : position.terms()) {
+    subtracts |= coefficient < 0;
+    if (atom.dividend) divided |= AxisSet::In(*atom.dividend);
+  }
+  if (!subtracts || divided.empty()) return position;
+
+  // Terms that cancel in part do so outright once each bit is a variable.
+  constexpr int kFirstDigit = 1 << 24;
+  SymbolicIndex digits;
+  absl::flat_hash_map<int, SymbolicExpr> sums;
+  const SymbolicExpr in_digits = position.Substitute([&](const auto& variable) {
+    const SymbolicExpr whole({variable, 1});
+    if (variable.variable >= kMaxAxes || !divided.contains(variable.variable)) {
+      return whole;
+    }
+    const auto [sum, is_new] = sums.try_emplace(variable.variable);
+    const int64_t size = variable.range.upper + 1;
+    for (int64_t weight = 1; is_new && weight < size;) {
+      const int64_t base = size / weight % 2 == 0 ? 2 : size / weight;
+      sum->second +=
+          SymbolicExpr::Variable(kFirstDigit + static_cast<int>(digits.size()),
+                                 {0, base - 1}) *
+          weight;
+      digits.push_back(Mod(FloorDiv(whole, weight), base));
+      weight *= base;
+    }
+    return sum->second;
+  });
+  return in_digits.Substitute([&](const auto& variable) {
+    return variable.variable < kFirstDigit
+               ? SymbolicExpr({variable, 1})
+               : digits[variable.variable - kFirstDigit];
+  });
+}
 
 SymbolicIndex WrapIntoBounds(SymbolicIndex index,
                              absl::Span<const int64_t> dimensions) {

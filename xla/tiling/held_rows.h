@@ -17,18 +17,20 @@ namespace xla {
 
 // About what the registers of one core hold.
 inline constexpr int64_t kLongestHeldRow = 32768;
+// A product this shallow is a level of a butterfly network, spelled otherwise.
+inline constexpr int64_t kLargestRadix = 8;
 
 // Sees an array as [outer, length, stride], with rows along the middle.
 struct HeldRow {
-  // The three coordinates of a row-major position.
+  // The three coordinates of a PositionOf.
   SymbolicExpr Outer(const SymbolicExpr& position) const {
-    return FloorDiv(position, length * stride);
+    return JoinDigits(FloorDiv(position, length * stride));
   }
   SymbolicExpr Place(const SymbolicExpr& position) const {
-    return Mod(FloorDiv(position, stride), length);
+    return JoinDigits(Mod(FloorDiv(position, stride), length));
   }
   SymbolicExpr Inner(const SymbolicExpr& position) const {
-    return Mod(position, stride);
+    return JoinDigits(Mod(position, stride));
   }
   // The position of `place` in the row through `position`.
   SymbolicExpr Move(const SymbolicExpr& position,
@@ -39,6 +41,11 @@ struct HeldRow {
   int64_t length;
   int64_t stride;
 };
+
+// The row-major position of `index`, in a form whose ranges stay tight when
+// some of its digits are reversed.
+SymbolicExpr PositionOf(absl::Span<const SymbolicExpr> index,
+                        absl::Span<const int64_t> dimensions);
 
 using HeldRows = absl::flat_hash_map<const HloInstruction*, HeldRow>;
 

@@ -46,7 +46,8 @@ int64_t CacheCycles(const Access& access, const TileShape& shape,
 LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
     : tiled_(tiled),
       shape_(tiled.shape()),
-      wishes_(tiled.symbolic().instructions.size()) {
+      wishes_(tiled.symbolic().instructions.size()),
+      has_reindexing_(tiled.symbolic().has_reindexing()) {
   for (const auto& node : tiled.symbolic().instructions) {
     keeps_rows_whole_ |=
         node->kind == Kind::kContract &&
@@ -86,6 +87,11 @@ const Node* LayoutChoice::CommonSource(const Node& node) const {
   for (const Node* operand : node.operands) {
     const Node* source = wishes_[operand->id].source;
     if (!source || source == common || shape_.Bits(operand->axes) != bits) {
+      continue;
+    }
+    // A table that all held rows share, such as a butterfly's signs, has none.
+    if (has_reindexing_ && source->kind == Kind::kLoad &&
+        operand->axes != (node.axes | node.reduced)) {
       continue;
     }
     // Between two products, a bias is fetched to suit them.
@@ -285,6 +291,8 @@ std::optional<TileLayout> LayoutChoice::Detour(const Node& node,
     if (computed == wanted) return std::nullopt;
     return computed;
   }
+  // One line of the cache serves any layout at once.
+  if (source->hlo->shape().byte_size() <= kCacheLineBytes) return std::nullopt;
   // Registers to spare hold what the other side wants as a vector.
   const int64_t vector_size = tiled_.schedule().vector;
   const TilePoint wanted_vector =

@@ -74,6 +74,7 @@ class LayoutChoice {
   const TiledHloComputation& tiled_;
   const TileShape& shape_;
   std::vector<Wish> wishes_;
+  const bool has_reindexing_;
   // Whether some product's columns are then summed over, as in attention.
   bool keeps_rows_whole_ = false;
 };

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
+#include "xla/tiling/held_rows.h"
 #include "xla/tiling/shared_layout.h"
 
 namespace xla {
@@ -36,6 +37,11 @@ class PointMap {
     map.pinned_ = shape.Bits(along);
     for (const auto& [axis, from, to] : reindex.bit_moves->moves) {
       map.moves_.emplace_back(shape.Bit(axis, from), shape.Bit(along, to));
+      // The terms of a butterfly that is spelled as a product stay together.
+      if (graph.axis_sizes[axis] <= kLargestRadix &&
+          graph.axis_sizes[axis] < graph.axis_sizes[along]) {
+        continue;
+      }
       map.pinned_ &= ~shape.Bit(along, to);
     }
     map.pinned_ |= map.origin_;
@@ -44,7 +50,8 @@ class PointMap {
 
   // What the first point of the result reads.
   TilePoint origin() const { return origin_; }
-  // The row's bits that are fixed or flipped, and so must pick registers.
+  // The row's bits that must pick registers, as those do that are fixed or
+  // flipped.
   TilePoint pinned() const { return pinned_; }
 
   TilePoint ToRow(TilePoint bits) const {
@@ -164,6 +171,26 @@ std::vector<int32_t> RenamedRegisters(const SymbolicTiledHloComputation& graph,
         row.RegisterOf(map->ToRow(Apply(result.registers, i)) ^ map->origin());
   }
   return registers;
+}
+
+bool IsKnownForEachRegister(const SymbolicTiledHloComputation& graph,
+                            const Node& node, const TileShape& shape,
+                            const TileLayout& layout) {
+  if (node.kind != Node::Kind::kSelect || !node.clamps.empty()) return false;
+  for (const SymbolicExpr& constraint : node.condition.constraints()) {
+    if (!graph.whole.contains(AxisSet::In(constraint))) return false;
+  }
+  auto holds = [&](TilePoint point) {
+    return node.condition.Evaluate(
+        [&](int axis) { return shape.Coordinate(point, axis); });
+  };
+  const TilePoint threads = BitsOf(layout.lanes) | BitsOf(layout.warps);
+  for (const TilePoint held : {TilePoint{0}, BitsOf(layout.registers)}) {
+    for (TilePoint bits = threads; bits != 0; bits &= bits - 1) {
+      if (holds(held | bits) != holds(held)) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace xla

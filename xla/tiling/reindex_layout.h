@@ -45,6 +45,12 @@ std::vector<int32_t> RenamedRegisters(
     const SymbolicTiledHloInstruction& reindex, const TileShape& shape,
     const TileLayout& row, const TileLayout& result);
 
+// An estimate of whether `node` is a select within a held row that makes the
+// same choice in every thread, and so is made when the kernel is compiled.
+bool IsKnownForEachRegister(const SymbolicTiledHloComputation& graph,
+                            const SymbolicTiledHloInstruction& node,
+                            const TileShape& shape, const TileLayout& layout);
+
 }  // namespace xla
 
 #endif  // XLA_TILING_REINDEX_LAYOUT_H_

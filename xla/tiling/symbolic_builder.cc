@@ -224,6 +224,11 @@ Result SymbolicGraphBuilder::VisitOperand(const HloInstruction& hlo,
   const Predicate present = read.valid;
   read.valid.Require(map.valid);
   if (otherwise && read.valid.never()) return otherwise;
+  if (hlo.opcode() == HloOpcode::kConcatenate && SharesParts(hlo, operand)) {
+    read = {WrapIntoBounds(std::move(read.index),
+                           hlo.operand(operand)->shape().dimensions()),
+            {}};
+  }
   XLA_ASSIGN_OR_RETURN(const Node* node,
                        Visit(*hlo.operand(operand), std::move(read)));
   return otherwise && !present.always() ? Select(present, node, otherwise)

@@ -137,6 +137,9 @@ class SymbolicGraphBuilder {
   // Whether one axis runs through `dimension`, and through nothing else.
   bool RunsAlongRows(const IndexingMap& map, const Shape& shape,
                      int64_t dimension);
+  // Whether an operand is computed all along its concatenation, so that what it
+  // has in common with the others is computed once.
+  bool SharesParts(const HloInstruction& concatenate, int64_t operand) const;
   std::optional<HeldRow> RowToHold(const HloInstruction& hlo,
                                    const IndexingMap& map);
   // An axis for held rows of this length, other than those `beside`.

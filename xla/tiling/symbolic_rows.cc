@@ -71,6 +71,18 @@ bool SymbolicGraphBuilder::RunsAlongRows(const IndexingMap& map,
          !along.overlaps(AxesBehind(row) | AxesBehind(map.valid.constraints()));
 }
 
+bool SymbolicGraphBuilder::SharesParts(const HloInstruction& concatenate,
+                                       int64_t operand) const {
+  const HloInstruction& part = *concatenate.operand(operand);
+  // A slice of a held row has nothing to compute.
+  if (part.opcode() == HloOpcode::kSlice &&
+      plan_.held_rows->contains(part.operand(0))) {
+    return false;
+  }
+  return (step_.loop || !plan_.held_rows->empty()) && Contains(part) &&
+         part.shape().element_count() > 0;
+}
+
 std::optional<HeldRow> SymbolicGraphBuilder::RowToHold(
     const HloInstruction& hlo, const IndexingMap& map) {
   if (hlo.shape().is_tuple()) return std::nullopt;
@@ -121,7 +133,7 @@ SymbolicGraphBuilder::Result SymbolicGraphBuilder::TranslateHeld(
   }
   const auto dimensions = hlo.shape().dimensions();
   const SymbolicExpr position =
-      Linearize(WrapIntoBounds(map.index, dimensions), dimensions);
+      PositionOf(WrapIntoBounds(map.index, dimensions), dimensions);
   const AxisSet beside = AxesBehind(held.Move(position, 0));
   XLA_ASSIGN_OR_RETURN(const SymbolicExpr own, RowAxis(held.length, beside));
   const AxisSet along = AxisSet::In(own);
@@ -136,7 +148,8 @@ SymbolicGraphBuilder::Result SymbolicGraphBuilder::TranslateHeld(
   }
   const Node* row = visited_.at(key);
   const SymbolicExpr place = held.Place(position);
-  if (place == own || !row->axes.contains(along)) return row;
+  // Even a read in place is a kReindex, so that all get the row in one layout.
+  if (!row->axes.contains(along)) return row;
 
   const AxisSet reading = AxisSet::In(place) - beside;
   double points = 1;
