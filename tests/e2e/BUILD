@@ -19,6 +19,7 @@ xla_test(
         "OBJDUMP": "$(rootpath @sdk//:bin/llvm-objdump)",
     },
     deps = [
+        "//xla/base",
         "//xla/base:file",
         "//xla/executable",
         "//xla/gpu:pipeline",

@@ -3,8 +3,12 @@
 //
 // A file holds modules separated by `// -----` lines, after a first part that
 // each of them gets appended. A module's comments may say `tolerance: T`, and
-// `launches: N` and `copies: N` to pin how it fuses and shares buffers.
+// `launches: N` and `copies: N` to pin how it fuses and shares buffers. With
+// `full size: 5=4096;9=128` it runs under the schedules that it would get with
+// those numbers replaced, and it is those kernels that must not spill.
+#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <ostream>
 #include <set>
@@ -19,6 +23,7 @@
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
 #include "xla/base/file.h"
+#include "xla/base/status.h"
 #include "xla/hlo/text/parser.h"
 #include "xla/hlo/verifier.h"
 #include "xla/interpreter/interpreter.h"
@@ -37,6 +42,7 @@ struct Case {
         std::string_view(text).substr(at + key.size());
     return rest.substr(0, rest.find_first_of(" ,\n"));
   }
+  bool is_scaled_down() const { return !Field("full size: ").empty(); }
   friend void PrintTo(const Case& c, std::ostream* os) { *os << c.name; }
 
   std::string name;
@@ -78,10 +84,33 @@ class ModuleTest : public testing::TestWithParam<Case> {
     expected_ = *expected;
   }
 
+  absl::StatusOr<Executable> CompileAsFullSize(std::string_view target) {
+    const std::map<std::string, std::string> sizes =
+        absl::StrSplit(GetParam().Field("full size: "), absl::ByAnyChar(";="));
+    std::string text;
+    std::string_view rest = GetParam().text;
+    while (!rest.empty()) {
+      const std::string word(rest.substr(
+          0, std::max<size_t>(rest.find_first_of("[]{}(),:= \n"), 1)));
+      text += sizes.contains(word) ? sizes.at(word) : word;
+      rest.remove_prefix(word.size());
+    }
+    XLA_ASSIGN_OR_RETURN(const auto model, ParseHloModule(text));
+    XLA_RETURN_IF_ERROR(VerifyHloModule(*model));
+    XLA_ASSIGN_OR_RETURN(const Executable whole,
+                         CompileForTest(*model, target));
+    EXPECT_EQ(absl::StrCat(whole.thunks.size()),
+              GetParam().Field("launches: "));
+    for (const auto& kernel : whole.kernels) EXPECT_EQ(kernel.spill_bytes, 0);
+    return CompileWithSchedulesOf(*model, *module_, target);
+  }
+
   // Returns the number of launches.
   uint64_t Check(std::string_view target, std::optional<uint32_t> seed) {
     SCOPED_TRACE(absl::StrCat(target, ", schedule seed ", seed.value_or(0)));
-    const auto executable = CompileForTest(*module_, target, seed);
+    const auto executable = GetParam().is_scaled_down()
+                                ? CompileAsFullSize(target)
+                                : CompileForTest(*module_, target, seed);
     const auto run = executable.ok() ? Simulate(*executable, arguments_)
                                      : executable.status();
     EXPECT_EQ(run.status(), absl::OkStatus());
@@ -110,6 +139,11 @@ class ModuleTest : public testing::TestWithParam<Case> {
 };
 
 TEST_P(ModuleTest, AgreesWithTheInterpreter) {
+  if (GetParam().is_scaled_down()) {
+    for (std::string_view target : {"sm_90a", "gfx942"})
+      Check(target, std::nullopt);
+    return;
+  }
   uint32_t seed = 0;
   for (std::string_view target : {"sm_90a", "gfx942"}) {
     const uint64_t launches = Check(target, std::nullopt);

@@ -221,6 +221,10 @@ bool UnifyAxes(const Graph& graph, AxisPlan& plan) {
   for (const auto& node : graph.instructions) {
     if (node->kind == Node::Kind::kLoad) loads.push_back(node.get());
   }
+  AxisSet unaddressed = graph.sequential - graph.whole - graph.ordered;
+  for (const auto& node : graph.instructions) {
+    if (node->is_access()) unaddressed = unaddressed - node->axes;
+  }
   Unifier unifier(graph, plan);
   bool changed = false;
   auto unify_alike = [&](const Node& x, const Node& y, bool with_stored) {
@@ -239,6 +243,17 @@ bool UnifyAxes(const Graph& graph, AxisPlan& plan) {
     for (const Node* x : loads) {
       for (const Node* y : loads) {
         if (x->hlo == y->hlo) unify_alike(*x, *y, with_stored);
+      }
+      // A reduction that loads nothing along an axis goes with any of its size.
+      for (int a : unaddressed) {
+        for (int b : x->axes) {
+          if (plan.sizes[a] == plan.sizes[b] &&
+              unifier.IsStored(b) == with_stored && unifier.Unify(a, b)) {
+            changed = true;
+            unaddressed = unaddressed - AxisSet::Of(a);
+            break;
+          }
+        }
       }
     }
   }

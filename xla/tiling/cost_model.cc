@@ -49,37 +49,6 @@ constexpr int kMaxRegisters = 255;
 // The assembler stops issuing loads ahead at about this many registers.
 constexpr int kLoadAheadRegisters = 64;
 
-double InstructionsFor(const HloInstruction& hlo) {
-  const PrimitiveType type = hlo.operand(0)->shape().element_type();
-  const double width = ByteWidth(type) == 8 ? 4 : 1;
-  if (IsSoftmaxWeight(hlo) && width == 1) return 2;
-  switch (hlo.opcode()) {
-    case HloOpcode::kDivide:
-    case HloOpcode::kRemainder:
-      return width * (IsFloat(type) ? 6 : 20);
-    case HloOpcode::kExp:
-    case HloOpcode::kRsqrt:
-    case HloOpcode::kSqrt:
-      return width * 6;
-    case HloOpcode::kErf:
-    case HloOpcode::kExpm1:
-    case HloOpcode::kLog:
-    case HloOpcode::kLog1p:
-    case HloOpcode::kLogistic:
-    case HloOpcode::kTanh:
-      return width * 18;
-    case HloOpcode::kAtan2:
-    case HloOpcode::kCbrt:
-    case HloOpcode::kCos:
-    case HloOpcode::kPower:
-    case HloOpcode::kSin:
-    case HloOpcode::kTan:
-      return width * 50;
-    default:
-      return width;
-  }
-}
-
 double InstructionsForReducer(const Node& reduction) {
   if (reduction.kind == Node::Kind::kContract) return 1;
   const HloComputation& reducer = *reduction.hlo->to_apply();
@@ -145,6 +114,37 @@ int LiveAcross(const TiledRegion& region, const Tile& tile) {
 }
 
 }  // namespace
+
+double InstructionsFor(const HloInstruction& hlo) {
+  const PrimitiveType type = hlo.operand(0)->shape().element_type();
+  const double width = ByteWidth(type) == 8 ? 4 : 1;
+  if (IsSoftmaxWeight(hlo) && width == 1) return 2;
+  switch (hlo.opcode()) {
+    case HloOpcode::kDivide:
+    case HloOpcode::kRemainder:
+      return width * (IsFloat(type) ? 6 : 20);
+    case HloOpcode::kExp:
+    case HloOpcode::kRsqrt:
+    case HloOpcode::kSqrt:
+      return width * 6;
+    case HloOpcode::kErf:
+    case HloOpcode::kExpm1:
+    case HloOpcode::kLog:
+    case HloOpcode::kLog1p:
+    case HloOpcode::kLogistic:
+    case HloOpcode::kTanh:
+      return width * 18;
+    case HloOpcode::kAtan2:
+    case HloOpcode::kCbrt:
+    case HloOpcode::kCos:
+    case HloOpcode::kPower:
+    case HloOpcode::kSin:
+    case HloOpcode::kTan:
+      return width * 50;
+    default:
+      return width;
+  }
+}
 
 Cost Estimator::Estimate() {
   const Footprint footprint = AddRegion(tiled_.body(), 1, 1);

@@ -16,6 +16,9 @@ inline int RegistersOf(const TileLayout& layout, PrimitiveType type) {
       CeilDiv(layout.register_count() * ByteWidth(type), 4));
 }
 
+// For one element of an elementwise operation.
+double InstructionsFor(const HloInstruction& hlo);
+
 class Estimator {
  public:
   explicit Estimator(const TiledHloComputation& tiled)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "xla/tiling/estimator.h"
 
 namespace xla {
 namespace {
@@ -16,6 +17,7 @@ constexpr int64_t kCacheLineBytes = 128;
 constexpr int64_t kAddressesPerCycle = 16;
 // What the barriers of a conversion cost, in the cycles of CacheCycles.
 constexpr int64_t kBarrierCycles = 24;
+constexpr double kLeastSharedWork = 48;
 
 // The one axis of `axes` whose tile is longer than 1, or -1.
 int OnlyTiledAxis(const TileShape& shape, AxisSet axes) {
@@ -76,6 +78,13 @@ LayoutChoice::LayoutChoice(const TiledHloComputation& tiled)
       default:
         source = CommonSource(*node);
     }
+    if (node->kind != Kind::kElementwise) continue;
+    double& work = wishes_[node->id].work;
+    for (const Node* operand : node->operands) {
+      if (operand->axes.empty()) continue;
+      work = std::max(work, wishes_[operand->id].work);
+    }
+    work += InstructionsFor(*node->hlo);
   }
 }
 
@@ -281,9 +290,31 @@ TileLayout LayoutChoice::OfTest(const Node& node, AxisSet axes) const {
   return Coalesced(node.largest_load, axes, tiled_.schedule().vector);
 }
 
+// Threads that hold the same elements would each repeat the work on them. If
+// that is much, as for the angles of a rotation, each does a share instead.
+std::optional<TileLayout> LayoutChoice::SharedOut(
+    const Node& node, const TileLayout& wanted) const {
+  const double work = wishes_[node.id].work;
+  if (work < kLeastSharedWork || wanted.registers.empty() ||
+      absl::c_any_of(
+          wishes_,
+          [](const Wish& wish) { return wish.matrix_axes.has_value(); })) {
+    return std::nullopt;
+  }
+  TileLayout spread = Coalesced(node.largest_load, node.axes, 1);
+  const int spared = wanted.register_count() - spread.register_count();
+  if (spared * work < 2 * kLeastSharedWork + 4.0 * wanted.register_count()) {
+    return std::nullopt;
+  }
+  return spread;
+}
+
 std::optional<TileLayout> LayoutChoice::Detour(const Node& node,
                                                const TileLayout& wanted) const {
   const Node* source = wishes_[node.id].source;
+  if (!source || source->kind == Kind::kLoad) {
+    if (auto spread = SharedOut(node, wanted)) return spread;
+  }
   // Narrow values are cheaper to move, and an address takes a clamp as it is.
   if (!source || Widens(node) || node.kind == Kind::kClamp) return std::nullopt;
   if (source->kind != Kind::kLoad) {

@@ -57,6 +57,8 @@ class LayoutChoice {
     TileLayout layout;  // Of a source that is no load.
     TileLayout row;
     std::optional<MatrixAxes> matrix_axes;
+    // The instructions along the costliest chain of arithmetic that ends in it.
+    double work = 0;
   };
 
   void PlanReduction(const Node& reduction);
@@ -64,6 +66,8 @@ class LayoutChoice {
   void PlanState(const Node& carried);
   std::optional<MatrixAxes> FindMatrixAxes(const Node& product) const;
   bool ShouldSwap(const Node& product, MatrixAxes axes) const;
+  std::optional<TileLayout> SharedOut(const Node& node,
+                                      const TileLayout& wanted) const;
   const Node* CommonSource(const Node& node) const;
   TileLayout LayoutOfSource(const Node& source) const;
   TileLayout Coalesced(const Node* access, AxisSet axes, int64_t vector_size,

@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
 #include "xla/base/status.h"
+#include "xla/tiling/estimator.h"
 #include "xla/tiling/product_schedules.h"
 #include "xla/tiling/row_schedules.h"
 #include "xla/tiling/tiled_hlo.h"
@@ -19,6 +20,7 @@ namespace {
 using Node = SymbolicTiledHloInstruction;
 
 constexpr int64_t kUnlimited = int64_t{1} << 30;
+constexpr double kCheapInstructions = 8;
 
 // A block's threads, and the vectors that each holds; 0 means one element.
 struct BlockSize {
@@ -26,6 +28,9 @@ struct BlockSize {
   int vectors;
 };
 constexpr BlockSize kStreamingBlocks[] = {{128, 0}, {128, 1}, {256, 2}};
+// Larger blocks repeat less of the work that is broadcast.
+constexpr BlockSize kBroadcastingBlocks[] = {
+    {128, 0}, {128, 1}, {256, 2}, {128, 4}};
 constexpr BlockSize kTransposingBlocks[] = {{128, 0}, {128, 2}, {256, 4}};
 constexpr BlockSize kReducingBlocks[] = {{128, 0}, {64, 1},  {128, 1},
                                          {128, 2}, {128, 4}, {256, 4},
@@ -145,10 +150,19 @@ class Proposer {
     return tile;
   }
 
+  bool BroadcastsWork() const {
+    return absl::c_any_of(graph_.instructions, [&](const auto& node) {
+      return node->kind == Node::Kind::kElementwise && !node->axes.empty() &&
+             node->axes != graph_.parallel &&
+             InstructionsFor(*node->hlo) > kCheapInstructions;
+    });
+  }
+
   void ProposeForPlainUnits() {
     const absl::Span<const BlockSize> block_sizes =
         !graph_.sequential.empty() ? absl::MakeSpan(kReducingBlocks)
         : crossing_                ? absl::MakeSpan(kTransposingBlocks)
+        : BroadcastsWork()         ? absl::MakeSpan(kBroadcastingBlocks)
                                    : absl::MakeSpan(kStreamingBlocks);
     for (Growth& growth : Growths()) {
       Append(growth, order_, graph_.parallel | graph_.sequential);

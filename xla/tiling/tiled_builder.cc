@@ -1,5 +1,6 @@
 #include "xla/tiling/tiled_builder.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -21,29 +22,49 @@ TiledGraphBuilder::TiledGraphBuilder(TiledHloComputation& tiled)
   for (int axis : graph_.sequential) {
     if (tiled.TileCount(AxisSet::Of(axis)) > 1) looped_ |= AxisSet::Of(axis);
   }
+  for (const auto& node : graph_.instructions) {
+    int passes = 0;
+    for (const Node::List* inputs : {&node->operands, &node->clamps}) {
+      for (const Node* input : *inputs) {
+        passes = std::max(passes, passes_[input->id]);
+      }
+    }
+    passes_.push_back(passes + node->reduced.overlaps(looped_));
+  }
 }
 
 absl::Status TiledGraphBuilder::Build() {
   const Scope block = OpenScope(nullptr, {});
-  std::vector<AxisSet> done;
-  // The loop that writes a recurrence's steps leaves its final state too.
-  Node::List stores = graph_.stores;
-  absl::c_stable_partition(stores, [&](const Node* store) {
-    return store->axes.overlaps(graph_.stepped);
+  // The loop that writes a recurrence's steps leaves its final state too, and a
+  // reduction's loop may do the stores that need less than it does.
+  unbuilt_stores_ = graph_.stores;
+  absl::c_stable_sort(unbuilt_stores_, [&](const Node* a, const Node* b) {
+    auto urgency = [&](const Node* store) {
+      return std::pair(store->axes.overlaps(graph_.stepped),
+                       passes_[store->id]);
+    };
+    return urgency(a) > urgency(b);
   });
-  for (const Node* first : stores) {
-    const AxisSet axes = first->axes & looped_;
-    if (absl::c_linear_search(done, axes)) continue;
-    done.push_back(axes);
+  while (!unbuilt_stores_.empty()) {
+    const AxisSet axes = unbuilt_stores_[0]->axes & looped_;
     const Scope scope = axes.empty() ? block : OpenLoop(block, axes);
-    for (const Node* store : graph_.stores) {
-      if ((store->axes & looped_) != axes) continue;
-      Compute(scope, *store, layouts_.OfStore(*store));
-    }
+    BuildStores(scope);
     if (!axes.empty())
       CloseLoop(scope, {.kind = Kind::kLoop, .body = scope.region});
   }
   return status_;
+}
+
+void TiledGraphBuilder::BuildStores(const Scope& scope) {
+  const auto others =
+      absl::c_stable_partition(unbuilt_stores_, [&](const Node* store) {
+        return (store->axes & looped_) == scope.region->axes;
+      });
+  const Node::List stores(unbuilt_stores_.begin(), others);
+  unbuilt_stores_.erase(unbuilt_stores_.begin(), others);
+  for (const Node* store : stores) {
+    Compute(scope, *store, layouts_.OfStore(*store));
+  }
 }
 
 TiledGraphBuilder::Scope TiledGraphBuilder::OpenScope(const Scope* parent,

@@ -55,6 +55,8 @@ class TiledGraphBuilder {
   };
 
   // tiled_builder.cc
+  // Those that are left, and have the scope's looped axes.
+  void BuildStores(const Scope& scope);
   Scope OpenScope(const Scope* parent, AxisSet axes);
   Scope OpenLoop(const Scope& parent, AxisSet axes);
   // The outermost scope in which a value over `axes` can be computed.
@@ -104,6 +106,7 @@ class TiledGraphBuilder {
                        int64_t number);
   void Sort(const Scope& scope, const Node& sort);
   Node::List SiblingsOf(const Scope& scope, const Node& reduction) const;
+  bool MayStoreInLoop(const Scope& scope, const Node::List& reductions) const;
   void ReduceAtOnce(const Scope& scope, const Node& reduction);
   void ReduceInLoop(const Scope& scope, const Node& first);
   TileLayout CarriedLayout(const Node& reduction) const;
@@ -160,6 +163,9 @@ class TiledGraphBuilder {
   const TileShape& shape_;
   const LayoutChoice layouts_;
   AxisSet looped_;
+  // For each node, the longest chain of looped reductions that ends in it.
+  std::vector<int> passes_;
+  Node::List unbuilt_stores_;
   std::vector<absl::InlinedVector<Built, 2>> built_;
   absl::flat_hash_map<const TiledRegion*, std::vector<State>> states_;
   absl::Status status_;

@@ -52,17 +52,17 @@ void TiledGraphBuilder::Sort(const Scope& scope, const Node& sort) {
   Finish(scope, sort, Results(scope, sorted, rows, layout));
 }
 
-// Reductions of equal depth do not need each other, so those with the same loop
+// Reductions of one pass do not need each other, so those with the same loop
 // share it, and with it their loads. So do a running maximum, which comes
 // first, and the sums that follow it.
 Node::List TiledGraphBuilder::SiblingsOf(const Scope& scope,
                                          const Node& reduction) const {
-  // One may need another through a recurrence, which their depths do not show.
+  // One may need another through a recurrence, which their passes do not show.
   if (!graph_.stepped.empty() && !reduction.running) return {&reduction};
   auto key = [&](const Node& node) {
     return node.running ? std::tuple(node.running, 0, node.axes & looped_,
                                      node.reduced & looped_, false)
-                        : std::tuple(node.running, node.depth, node.axes,
+                        : std::tuple(node.running, passes_[node.id], node.axes,
                                      node.reduced & looped_,
                                      layouts_.MatrixAxesOf(node).has_value());
   };
@@ -75,6 +75,22 @@ Node::List TiledGraphBuilder::SiblingsOf(const Scope& scope,
     }
   }
   return siblings;
+}
+
+// Whether the stores over the axes of the reductions' loop can be done in it,
+// which spares them a pass. It must run each trip, and only once.
+bool TiledGraphBuilder::MayStoreInLoop(const Scope& scope,
+                                       const Node::List& reductions) const {
+  const Node& first = *reductions[0];
+  const AxisSet axes = first.reduced & looped_;
+  return !scope.parent && !first.running && !layouts_.MatrixAxesOf(first) &&
+         (graph_.ordered | graph_.stepped).empty() &&
+         absl::c_all_of(unbuilt_stores_,
+                        [&](const Node* store) {
+                          return (store->axes & looped_) != axes ||
+                                 passes_[store->id] < passes_[first.id];
+                        }) &&
+         FindIdleTrips(reductions, *axes.begin()).terms.empty();
 }
 
 void TiledGraphBuilder::ReduceAtOnce(const Scope& scope,
@@ -128,6 +144,7 @@ void TiledGraphBuilder::ReduceInLoop(const Scope& scope, const Node& first) {
       if (siblings[i] == body.running) Remember(body, *body.running, next);
     }
   }
+  if (MayStoreInLoop(scope, siblings)) BuildStores(body);
   SkipIdleTrips(scope, siblings, carried, loop);
   const Tile* results = CloseLoop(body, std::move(loop));
   for (size_t i = 0; i < siblings.size(); ++i) {
