@@ -306,7 +306,8 @@ bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
   std::vector<AxisList> chains;
   AxisSet taken;
   const bool has_keys = !KeyAxes(graph).empty();
-  auto merge = [&](AxisSet axes, const Node* by, int64_t multiple) {
+  auto merge = [&](AxisSet axes, const Node* by, int64_t multiple,
+                   bool is_packed = false) {
     if (axes.size() < 2 || axes.overlaps(taken | graph.whole | graph.ordered) ||
         by == nullptr)
       return;
@@ -314,7 +315,7 @@ bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
     // Masks stay simple if a softmax's rows are one of its axes.
     auto is_long = [&](int axis) { return plan.sizes[axis] >= multiple; };
     if (plan.sizes[order[0]] % multiple == 0 ||
-        (has_keys && absl::c_any_of(order, is_long))) {
+        (has_keys && !is_packed && absl::c_any_of(order, is_long))) {
       return;
     }
     for (const auto& node : graph.instructions) {
@@ -342,7 +343,8 @@ bool MergeProductAxes(const Graph& graph, AxisPlan& plan) {
          {std::pair(&lhs, &rhs), std::pair(&rhs, &lhs)}) {
       if (packed->largest_load &&
           !packed->largest_load->axes.contains(node->reduced)) {
-        merge(node->reduced, other->largest_load, kDepthMultiple);
+        merge(node->reduced, other->largest_load, kDepthMultiple,
+              /*is_packed=*/true);
       }
     }
     if (rows.empty() || columns.empty()) continue;

@@ -41,6 +41,7 @@ constexpr double kUnhiddenShare = 0.15;
 constexpr double kWarpsToFillCore = 8;
 constexpr int64_t kSectorBytes = 32;
 constexpr int64_t kMaxBlocksPerCore = 32;
+constexpr double kPackedByteInstructions = 0.4;
 constexpr double kSetUpInstructions = 16;
 // Of the tiles that reach a shortcut, the share that cannot take it.
 constexpr double kSlowShare = 0.2;
@@ -73,6 +74,42 @@ int64_t TableSizeOf(const Tile& tile) {
   }
   const int64_t entries = tile.symbolic->hlo->shape().element_count();
   return entries < tile.layout.register_count() ? entries : 0;
+}
+
+// Whether its address and condition are constants in each register, as the
+// choice between the halves of a byte is.
+bool IsDecidedByRegister(const Node& node, const TileShape& shape,
+                         const TileLayout& layout) {
+  auto is_decided = [&](const SymbolicExpr& expr) {
+    return expr
+        .Substitute([&](const SymbolicExpr::Atom& variable) {
+          const SymbolicExpr whole({variable, 1});
+          if (variable.variable >= kMaxAxes) return whole;
+          return whole *
+                 layout.VectorSize(shape, variable.variable, kVectorBytes);
+        })
+        .is_constant();
+  };
+  return (node.kind == Node::Kind::kSelect || node.kind == Node::Kind::kIota) &&
+         is_decided(node.address) &&
+         absl::c_all_of(node.condition.constraints(), is_decided);
+}
+
+// The back end does these four at a time, and once for a byte that is repeated.
+bool WorksOnPackedBytes(const Node& node) {
+  using enum HloOpcode;
+  constexpr HloOpcode kOpcodes[] = {kAdd,
+                                    kAnd,
+                                    kOr,
+                                    kShiftLeft,
+                                    kShiftRightArithmetic,
+                                    kShiftRightLogical,
+                                    kSubtract,
+                                    kXor};
+  return node.kind == Node::Kind::kElementwise && IsInteger(node.type) &&
+         ByteWidth(node.type) == 1 &&
+         absl::c_linear_search(kOpcodes, node.hlo->opcode()) &&
+         node.operands[1]->largest_load == nullptr;
 }
 
 void AddUses(const Tile& user, absl::flat_hash_set<const Tile*>& used) {
@@ -300,9 +337,10 @@ void Estimator::AddArithmetic(const Tile& tile, const TiledRegion& region,
   } else if (tile.kind == Kind::kSymbolic) {
     const Node& node = *tile.symbolic;
     if (node.is_access()) return AddAccess(tile, region, runs);
-    each = node.kind == Node::Kind::kElementwise ? InstructionsFor(*node.hlo)
-           : IsKnownForEachRegister(graph_, node, shape_, tile.layout)
-               ? 0
+    each = IsDecidedByRegister(node, shape_, tile.layout) ? 0
+           : WorksOnPackedBytes(node) ? kPackedByteInstructions
+           : node.kind == Node::Kind::kElementwise
+               ? InstructionsFor(*node.hlo)
                : 1 + InstructionsForIndex(node);
   }
   instructions_ += runs * tile.layout.register_count() * each;

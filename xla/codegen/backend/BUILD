@@ -24,6 +24,8 @@ xla_library(
     srcs = [
         "math_lowering.cc",
         "optimizer.cc",
+        "packed_bytes.cc",
+        "packed_bytes.h",
         "vendor_backend.cc",
     ],
     hdrs = [

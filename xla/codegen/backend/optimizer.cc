@@ -11,6 +11,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 #include "xla/base/status.h"
+#include "xla/codegen/backend/packed_bytes.h"
 
 namespace xla {
 namespace {
@@ -134,7 +135,11 @@ absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine,
     XLA_RETURN_IF_ERROR(runner.Run(kLibraryPasses, function));
   }
   XLA_RETURN_IF_ERROR(runner.Run(kKernelPasses, module));
-  for (const llvm::Function& function : module) {
+  for (llvm::Function& function : module) {
+    if (KeepBytesPacked(function)) {
+      XLA_RETURN_IF_ERROR(
+          runner.Run("invalidate<all>,early-cse,adce", function));
+    }
     if (IsUndefined(function)) {
       return Internal("a kernel calls ", function.getName().str(),
                       ", which nothing defines");
