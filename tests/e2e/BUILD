@@ -49,3 +49,21 @@ xla_test(
         "//xla/tools/support:random_inputs",
     ],
 )
+
+xla_test(
+    name = "hopper_test",
+    size = "large",
+    srcs = [
+        "attention_module.cc",
+        "attention_module.h",
+        "hopper_test.cc",
+    ],
+    deps = [
+        "//xla/base",
+        "//xla/gpu:pipeline",
+        "//xla/hlo/text",
+        "//xla/interpreter",
+        "//xla/testing:differential",
+        "//xla/tools/support:random_inputs",
+    ],
+)

@@ -105,12 +105,15 @@ TegulaSimCounters Count(std::string_view text, std::string_view target) {
 
 TEST(DisassemblyTest, ProductsAndConvolutionsUseMatrixUnits) {
   for (const std::string& text : {Product(8192), std::string(kConvolution)}) {
-    for (std::string_view target : {"sm_80", "sm_90a"}) {
-      EXPECT_THAT(
-          Disassemble(text, target),
-          AllOf(HasSubstr("HMMA.16816.F32"), HasSubstr("LDSM.16.M88.4"),
-                HasSubstr("LDGSTS.E.BYPASS.128"), HasSubstr("STG.E.128")));
-    }
+    EXPECT_THAT(
+        Disassemble(text, "sm_80"),
+        AllOf(HasSubstr("HMMA.16816.F32"), HasSubstr("LDSM.16.M88.4"),
+              HasSubstr("LDGSTS.E.BYPASS.128"), HasSubstr("STG.E.128")));
+    // The assembler has left one trip's products running into the next.
+    EXPECT_THAT(Disassemble(text, "sm_90a"),
+                AllOf(HasSubstr("HGMMA.64x"), HasSubstr("UTMALDG"),
+                      HasSubstr("WARPGROUP.DEPBAR.LE gsb0, 0x1"),
+                      HasSubstr("STG.E.128")));
     EXPECT_THAT(
         Disassemble(text, "gfx942"),
         AllOf(HasSubstr("v_mfma_f32_16x16x16"), HasSubstr("ds_read_b128"),

@@ -12,6 +12,7 @@ xla_library(
         "//xla/codegen/backend",
         "//xla/codegen/emitter",
         "//xla/codegen/scalar",
+        "//xla/executable:tensor_map",
         "//xla/hlo",
         "//xla/target",
     ],

@@ -212,6 +212,7 @@ absl::StatusOr<CompiledKernels> CompileKernels(
           .blocks = launch.blocks,
           .threads = launch.threads,
           .shared_bytes = launch.shared_bytes,
+          .tensor_maps = std::move(launch.tensor_maps),
           .registers = found->second.registers,
           .spill_bytes = found->second.spill_bytes,
           .static_shared_bytes = found->second.static_shared_bytes,

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "xla/executable/tensor_map.h"
 #include "xla/target/device_description.h"
 
 namespace xla {
@@ -26,6 +27,7 @@ struct CompiledKernel {
   int64_t blocks = 0;
   int threads = 0;
   int shared_bytes = 0;  // Dynamic: the launch must ask for it.
+  std::vector<TensorMap> tensor_maps = {};
 
   // As the assembler reports them.
   int registers = 0;

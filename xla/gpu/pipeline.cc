@@ -61,6 +61,7 @@ void AddKernels(CompiledKernels compiled,
         .static_shared_bytes = kernel.static_shared_bytes,
         .registers = kernel.registers,
         .spill_bytes = kernel.spill_bytes,
+        .tensor_maps = std::move(kernel.tensor_maps),
     });
   }
   // Kernels are numbered in the order of their first use.

@@ -16,6 +16,7 @@ xla_library(
         "matrix_unit.cc",
         "shared_layout.cc",
         "tile_layout.cc",
+        "warp_group.cc",
     ],
     hdrs = [
         "axis.h",
@@ -23,6 +24,7 @@ xla_library(
         "matrix_unit.h",
         "shared_layout.h",
         "tile_layout.h",
+        "warp_group.h",
     ],
     deps = [
         "//xla/base",
@@ -68,8 +70,10 @@ xla_library(
 xla_library(
     name = "tiling",
     srcs = [
+        "block_order.cc",
         "cost_model.cc",
         "estimator.h",
+        "group_stages.cc",
         "kernel_part.cc",
         "layout_choice.cc",
         "layout_choice.h",
@@ -83,6 +87,7 @@ xla_library(
         "row_schedules.h",
         "schedule.cc",
         "schedule_search.cc",
+        "tensor_box.cc",
         "tiled_builder.cc",
         "tiled_builder.h",
         "tiled_hlo.cc",
@@ -92,17 +97,21 @@ xla_library(
         "tiled_steps.cc",
     ],
     hdrs = [
+        "block_order.h",
         "cost_model.h",
+        "group_stages.h",
         "kernel_part.h",
         "overwrite.h",
         "schedule.h",
         "schedule_search.h",
+        "tensor_box.h",
         "tiled_hlo.h",
     ],
     deps = [
         ":layouts",
         ":symbolic",
         "//xla/base",
+        "//xla/executable:tensor_map",
         "//xla/hlo:widening",
         "//xla/target",
     ],

@@ -15,11 +15,14 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_format.h"
 #include "xla/base/math.h"
+#include "xla/tiling/block_order.h"
 #include "xla/tiling/estimator.h"
+#include "xla/tiling/group_stages.h"
 #include "xla/tiling/layout_choice.h"
 #include "xla/tiling/reindex_layout.h"
 #include "xla/tiling/shared_layout.h"
 #include "xla/tiling/softmax_weight.h"
+#include "xla/tiling/warp_group.h"
 
 namespace xla {
 namespace {
@@ -35,7 +38,6 @@ constexpr double kAttainedBandwidth = 0.85;
 constexpr double kAttainedMatrixRate = 0.75;
 constexpr double kL2OverMemoryBandwidth = 2;
 constexpr double kL2BytesPerCoreCycle = 48;
-constexpr double kSharedBytesPerCycle = 128;
 // The share of the other resources' time that does not hide behind the busiest.
 constexpr double kUnhiddenShare = 0.15;
 constexpr double kWarpsToFillCore = 8;
@@ -475,13 +477,18 @@ double Estimator::MemoryBytes() const {
 
 double Estimator::Seconds(const Cost& cost) const {
   const int threads = tiled_.threads().count();
-  const int allowed =
-      std::min(kMaxRegisters, device_.registers_per_core / threads);
+  int allowed = std::min(kMaxRegisters, device_.registers_per_core / threads);
+  int block_registers = std::min(cost.registers, allowed) * threads;
+  if (HasProducer(tiled_)) {
+    const auto split = RegisterSplit::For(warps_);
+    allowed = split.consumer;
+    block_registers =
+        split.at_launch * (warps_ + kGroupWarps) * device_.warp_size;
+  }
   const int64_t per_core = CeilDiv(tiled_.blocks(), device_.cores);
   const int64_t resident = std::min(
       {per_core, kMaxBlocksPerCore, int64_t{device_.threads_per_core / threads},
-       int64_t{device_.registers_per_core /
-               (std::min(cost.registers, allowed) * threads)},
+       int64_t{device_.registers_per_core / block_registers},
        device_.shared_bytes_per_core /
            std::max<int64_t>(cost.shared_bytes, 1)});
   const auto blocks = static_cast<double>(per_core);
@@ -494,7 +501,8 @@ double Estimator::Seconds(const Cost& cost) const {
       std::min(1.0, static_cast<double>(tiled_.blocks()) / device_.cores);
 
   const double times[] = {
-      cost.memory_bytes / (bandwidth * std::sqrt(busy_cores)),
+      (cost.memory_bytes + RefetchedBytes(tiled_, resident * device_.cores)) /
+          (bandwidth * std::sqrt(busy_cores)),
       std::max(l2_bytes_ * static_cast<double>(tiled_.blocks()) /
                    (bandwidth * kL2OverMemoryBandwidth),
                l2_bytes_ * blocks / kL2BytesPerCoreCycle * kCycleSeconds),

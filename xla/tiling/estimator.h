@@ -11,6 +11,8 @@
 
 namespace xla {
 
+inline constexpr double kSharedBytesPerCycle = 128;
+
 inline int RegistersOf(const TileLayout& layout, PrimitiveType type) {
   return static_cast<int>(
       CeilDiv(layout.register_count() * ByteWidth(type), 4));
@@ -69,6 +71,7 @@ class Estimator {
   Footprint AddStage(const Tile& stage, double runs);
   // Returns the registers that its operands take.
   int AddDot(const Tile& dot, double runs);
+  int AddGroupOperands(const Tile& dot, double steps);
 
   const TiledHloComputation& tiled_;
   const SymbolicTiledHloComputation& graph_;

@@ -6,6 +6,7 @@
 
 #include "absl/algorithm/container.h"
 #include "xla/tiling/estimator.h"
+#include "xla/tiling/warp_group.h"
 
 namespace xla {
 namespace {
@@ -127,6 +128,16 @@ void LayoutChoice::PlanReduction(const Node& reduction) {
   Wish& wish = wishes_[reduction.id];
   if (reduction.kind == Kind::kContract) {
     wish.matrix_axes = FindMatrixAxes(reduction);
+  }
+  if (wish.matrix_axes && tiled_.schedule().warp_groups &&
+      tiled_.device().has_warp_groups()) {
+    if (auto layout = GroupAccumulatorLayout(
+            *MatrixInstructionFor(reduction, tiled_.device()), shape_,
+            *wish.matrix_axes, tiled_.schedule().warps)) {
+      wish.layout = *std::move(layout);
+      wish.in_groups = true;
+      return;
+    }
   }
   if (wish.matrix_axes) {
     wish.layout = AccumulatorLayout(

@@ -25,6 +25,9 @@ class LayoutChoice {
   const std::optional<MatrixAxes>& MatrixAxesOf(const Node& product) const {
     return wishes_[product.id].matrix_axes;
   }
+  bool IsInGroups(const Node& product) const {
+    return wishes_[product.id].in_groups;
+  }
   // Of a kScan, a kSort or a kCarried, or of a reduction before its axes are
   // reduced.
   const TileLayout& OfReduction(const Node& reduction) const {
@@ -59,6 +62,7 @@ class LayoutChoice {
     std::optional<MatrixAxes> matrix_axes;
     // The instructions along the costliest chain of arithmetic that ends in it.
     double work = 0;
+    bool in_groups = false;
   };
 
   void PlanReduction(const Node& reduction);

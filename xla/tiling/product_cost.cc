@@ -1,34 +1,74 @@
 // What stages and the matrix unit cost.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "xla/base/math.h"
 #include "xla/tiling/estimator.h"
+#include "xla/tiling/group_stages.h"
+#include "xla/tiling/warp_group.h"
 
 namespace xla {
 namespace {
 
 // The assembler reads a wide operand in pieces, as it gets to them.
 constexpr int kMostOperandRegisters = 16;
+// The share of Hopper's peak that warps reach on their own.
+constexpr double kSpeedWithoutGroups = 0.62;
+// To wait for a box, and to release its slot or to start the next one.
+constexpr double kBoxInstructions = 6;
+// With its descriptors.
+constexpr double kGroupProductInstructions = 3;
 
 }  // namespace
 
 int64_t Estimator::StageBytes(const Tile& stage) const {
   const int64_t slots = std::min<int64_t>(tiled_.schedule().stages,
                                           tiled_.TileCount(stage.body->axes));
-  return (slots * ByteWidth(stage.type)) << std::popcount(stage.layout.bits());
+  // A swizzled tile may follow padding, and have mbarriers.
+  return ((slots * ByteWidth(stage.type))
+          << std::popcount(stage.layout.bits())) +
+         (stage.group_layout ? kSwizzleAlignment / 2 : 0);
 }
 
 Estimator::Footprint Estimator::AddStage(const Tile& stage, double runs) {
   // A product's two operands are in flight together.
-  const int ahead =
+  int ahead =
       stage.is_async && stage.runs_ahead ? tiled_.schedule().stages - 1 : 1;
+  const bool has_producer = stage.box && HasProducer(tiled_);
+  // Unless a producer refills it at once, a slot waits for running products.
+  if (stage.group_layout && !has_producer) ahead = std::max(1, ahead - 1);
+  const double instructions = instructions_;
+  const double cache_cycles = cache_cycles_;
   const Footprint footprint = AddRegion(*stage.body, runs, 2.0 * ahead);
-  barriers_ += stage.runs_ahead ? runs / 2 : 2 * runs;
+  if (stage.box) {
+    // No thread computes the addresses of a box's elements.
+    instructions_ = instructions + runs * kBoxInstructions;
+    cache_cycles_ =
+        cache_cycles +
+        std::ldexp(runs * ByteWidth(stage.type) / kSharedBytesPerCycle,
+                   std::popcount(stage.layout.bits()));
+  }
+  if (!has_producer) barriers_ += stage.runs_ahead ? runs / 2 : 2 * runs;
   if (stage.is_async) return {};
   AddSharedTraffic(stage.layout, stage.type, runs);
   return footprint;
+}
+
+// A group reads each instruction's operands once for all of its warps.
+int Estimator::AddGroupOperands(const Tile& dot, double steps) {
+  const Tile& lhs = *dot.operands[0];
+  const bool is_staged = lhs.kind == Tile::Kind::kStage;
+  const int64_t columns = GroupColumns(dot.layout, shape_, dot.matrix_axes);
+  const double each =
+      steps * 2 * dot.layout.register_count() / static_cast<double>(columns);
+  const int64_t bytes = (columns + (is_staged ? kGroupRows : 0)) *
+                        dot.instruction->depth * ByteWidth(lhs.type);
+  instructions_ += each * kGroupProductInstructions;
+  cache_cycles_ += each * warps_ / kGroupWarps * static_cast<double>(bytes) /
+                   kSharedBytesPerCycle;
+  return is_staged ? 0 : RegistersOf(lhs.layout, lhs.type);
 }
 
 int Estimator::AddDot(const Tile& dot, double runs) {
@@ -36,6 +76,15 @@ int Estimator::AddDot(const Tile& dot, double runs) {
   const int axis = dot.matrix_axes.depth;
   const auto depth = static_cast<double>(std::min(
       shape_.size(axis), RoundUp(graph_.axis_sizes[axis], instruction.depth)));
+  const double speed =
+      instruction.relative_speed *
+      (device_.has_warp_groups() && !dot.in_groups ? kSpeedWithoutGroups : 1);
+  matrix_flops_ += 2 * runs * depth * dot.layout.register_count() *
+                   tiled_.threads().count() / speed;
+  if (dot.in_groups) {
+    return AddGroupOperands(
+        dot, runs * depth / static_cast<double>(instruction.depth));
+  }
   int registers = 0;
   for (const Tile* operand : {dot.operands[0], dot.operands[1]}) {
     if (operand->kind != Tile::Kind::kStage) {
@@ -48,8 +97,6 @@ int Estimator::AddDot(const Tile& dot, double runs) {
     registers += 2 * std::min(RegistersOf(*operand->read_layout, operand->type),
                               kMostOperandRegisters);
   }
-  matrix_flops_ += 2 * runs * depth * dot.layout.register_count() *
-                   tiled_.threads().count() / instruction.relative_speed;
   return registers;
 }
 

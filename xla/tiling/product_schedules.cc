@@ -9,6 +9,7 @@
 #include "absl/algorithm/container.h"
 #include "xla/base/math.h"
 #include "xla/tiling/tiled_hlo.h"
+#include "xla/tiling/warp_group.h"
 
 namespace xla {
 namespace {
@@ -22,6 +23,11 @@ constexpr int64_t kWholeDepth = 256;
 // The second product of a chain takes up to this many columns in one tile. With
 // more, each tile of them repeats the first product.
 constexpr int64_t kWholeColumns = 512;
+
+// A smaller tile gains more from sharing a core than from a producer.
+constexpr int64_t kLeastAreaForProducer = int64_t{64} * 128;
+// Where the search for the best band starts.
+constexpr int kUsualBand = 8;
 
 struct MatrixTile {
   int64_t rows;
@@ -126,7 +132,24 @@ class ProductProposer {
     return kVectorBytes / ByteWidth(graph_.stores[0]->type);
   }
 
+  // Gives Hopper's warp groups each schedule from `first` on whose rows suit
+  // them, as a further schedule or in its place.
+  void UseWarpGroups(size_t first, int row, int column, bool in_place) {
+    if (!device_.has_warp_groups()) return;
+    std::vector<Schedule>& all = proposed_.schedules;
+    for (size_t i = first, end = all.size(); i < end; ++i) {
+      if (all[i].tiles[row] < kGroupRows || all[i].warps < kGroupWarps)
+        continue;
+      if (!in_place) all.push_back(all[i]);
+      Schedule& schedule = in_place ? all[i] : all.back();
+      schedule.warp_groups = 1;
+      schedule.producer =
+          schedule.tiles[row] * schedule.tiles[column] >= kLeastAreaForProducer;
+    }
+  }
+
   void ProposeForMatrixUnit(const Node& last) {
+    const size_t first = proposed_.schedules.size();
     const int row = MatrixAxis(FreeAxes(last, 0), graph_.stores[0], 128);
     const int column = MatrixAxis(FreeAxes(last, 1), graph_.stores[0], 128);
     for (const MatrixTile& tile : kMatrixTiles) {
@@ -153,6 +176,17 @@ class ProductProposer {
             StoredVector(), {3, 4});
       }
     }
+    for (Schedule& schedule :
+         absl::MakeSpan(proposed_.schedules).subspan(first)) {
+      if (graph_.axis_sizes[row] > kUsualBand * schedule.tiles[row] &&
+          graph_.axis_sizes[column] > kUsualBand * schedule.tiles[column]) {
+        schedule.band = kUsualBand;
+      }
+    }
+    // Other types may have to pass through registers to suit a group.
+    UseWarpGroups(
+        first, row, column,
+        ByteWidth(MatrixInstructionFor(last, device_)->lhs_type) == 2);
     proposed_.suffice = absl::c_count_if(graph_.instructions,
                                          [](const auto& node) {
                                            return node->is_reduction();
@@ -184,6 +218,7 @@ class ProductProposer {
               StoredVector(), {2, 3});
         }
       }
+      UseWarpGroups(0, *row, key, /*in_place=*/false);
       proposed_.suffice = graph_.axis_sizes[*row] >= kMatrixSide &&
                           graph_.axis_sizes[key] >= kMatrixSide;
       if (proposed_.suffice) return true;

@@ -8,7 +8,6 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -21,9 +20,9 @@ namespace {
 // All but the tiles. Stored schedules lack the fields that came after them, so
 // a field's default must mean what was done before it existed.
 constexpr std::pair<std::string_view, int Schedule::*> kFields[] = {
-    {"warps", &Schedule::warps},
-    {"vector", &Schedule::vector},
-    {"stages", &Schedule::stages}};
+    {"warps", &Schedule::warps},       {"vector", &Schedule::vector},
+    {"stages", &Schedule::stages},     {"warp_groups", &Schedule::warp_groups},
+    {"producer", &Schedule::producer}, {"band", &Schedule::band}};
 
 bool ReadField(std::string_view& text, Schedule& schedule) {
   const auto read_until = [&](std::string_view ends) {
@@ -53,8 +52,13 @@ bool IsPowerOfTwo(int64_t value) {
 }  // namespace
 
 std::string Schedule::ToString() const {
-  return absl::StrFormat(R"({"tiles":[%s],"warps":%d,"vector":%d,"stages":%d})",
-                         absl::StrJoin(tiles, ","), warps, vector, stages);
+  std::string json =
+      absl::StrCat(R"({"tiles":[)", absl::StrJoin(tiles, ","), "]");
+  for (const auto& [name, field] : kFields) {
+    if (this->*field == 0) continue;
+    absl::StrAppend(&json, ",\"", name, "\":", this->*field);
+  }
+  return json + "}";
 }
 
 absl::StatusOr<Schedule> Schedule::Parse(std::string_view json) {
@@ -73,6 +77,12 @@ absl::StatusOr<Schedule> Schedule::Parse(std::string_view json) {
     return InvalidArgument("in the schedule ", json,
                            ", tiles, warps and vector must be powers of two, "
                            "and stages at least 2");
+  }
+  if ((schedule.warp_groups | schedule.producer) >> 1 != 0 ||
+      schedule.band < 0) {
+    return InvalidArgument("in the schedule ", json,
+                           ", warp_groups and producer must be 0 or 1, and "
+                           "band must not be negative");
   }
   return schedule;
 }

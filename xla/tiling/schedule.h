@@ -25,6 +25,16 @@ struct Schedule {
   int warps = 1;
   int vector = 1;  // The most neighbouring elements that one thread holds.
   int stages = 2;  // The slots of each staged operand's ring buffer.
+
+  // The rest are printed unless they are 0.
+  // 1 if a product whose tiles suit Hopper's warp groups runs on them. Its
+  // stages then come by TMA where they are boxes.
+  int warp_groups = 0;
+  // 1 if a further warp group issues TMA for the loops that need nothing else.
+  int producer = 0;
+  // Blocks take this many tiles of their fastest axis, and go through the whole
+  // of the next axis before they take more. 0 takes them all.
+  int band = 0;
 };
 
 }  // namespace xla

@@ -21,6 +21,8 @@ using Node = SymbolicTiledHloInstruction;
 
 constexpr int64_t kUnlimited = int64_t{1} << 30;
 constexpr double kCheapInstructions = 8;
+// Only the best tiles are tried with these, as the band changes little else.
+constexpr int kOtherBands[] = {0, 4, 16, 32};
 
 // A block's threads, and the vectors that each holds; 0 means one element.
 struct BlockSize {
@@ -213,16 +215,24 @@ std::vector<Schedule> ProposeSchedules(const SymbolicTiledHloComputation& graph,
 absl::StatusOr<ScheduleChoice> ChooseSchedule(
     const SymbolicTiledHloComputation& graph, const DeviceDescription& device) {
   std::optional<ScheduleChoice> best;
-  for (Schedule& schedule : ProposeSchedules(graph, device)) {
+  auto consider = [&](Schedule& schedule) {
     const auto tiled = TiledHloComputation::Bind(graph, schedule, device);
-    if (!tiled.ok()) continue;
+    if (!tiled.ok()) return;
     const Cost cost = EstimateCost(*tiled);
     if (std::isfinite(cost.seconds) &&
         (!best || cost.seconds < best->cost.seconds)) {
       best = {std::move(schedule), cost};
     }
-  }
+  };
+  for (Schedule& schedule : ProposeSchedules(graph, device)) consider(schedule);
   if (!best) return Unimplemented("no schedule fits ", device.target);
+  if (best->schedule.band > 0) {
+    for (int band : kOtherBands) {
+      Schedule schedule = best->schedule;
+      schedule.band = band;
+      consider(schedule);
+    }
+  }
   return *std::move(best);
 }
 

@@ -54,10 +54,13 @@ std::string Describe(const TiledHloInstruction& tile) {
     case Kind::kResult:
       return absl::StrCat("result[", tile.number, "]");
     case Kind::kStage:
-      return absl::StrCat("stage", tile.is_async ? " async" : "",
+      return absl::StrCat("stage",
+                          tile.box        ? " box"
+                          : tile.is_async ? " async"
+                                          : "",
                           tile.runs_ahead ? "" : " now");
     case Kind::kDot:
-      return "dot";
+      return tile.in_groups ? "dot in groups" : "dot";
     case Kind::kWeight:
       return absl::StrCat("weight[", tile.constant, "]");
     case Kind::kShortcut:

@@ -17,7 +17,9 @@
 #include "xla/target/device_description.h"
 #include "xla/tiling/matrix_unit.h"
 #include "xla/tiling/schedule.h"
+#include "xla/tiling/shared_layout.h"
 #include "xla/tiling/symbolic_tiled_hlo.h"
+#include "xla/tiling/tensor_box.h"
 #include "xla/tiling/tile_layout.h"
 
 namespace xla {
@@ -99,6 +101,7 @@ struct TiledHloInstruction {
   const MatrixInstruction* instruction = nullptr;
   MatrixAxes matrix_axes = {};
   Columns depth_order = {};  // See OperandLayout.
+  bool in_groups = false;    // It runs on warp groups.
 
   // Of a kStage: the layout in which one step of the product reads it.
   std::unique_ptr<TileLayout> read_layout = nullptr;
@@ -106,6 +109,10 @@ struct TiledHloInstruction {
   bool is_async = false;
   // It fills a ring, trips ahead of the loop that it is in.
   bool runs_ahead = false;
+  // How it lies in shared memory, if warp groups read it there.
+  std::unique_ptr<SharedLayout> group_layout = nullptr;
+  // Set if TMA fills its ring.
+  std::unique_ptr<TensorBox> box = nullptr;
 
   int id = 0;
 };

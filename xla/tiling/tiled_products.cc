@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "xla/tiling/group_stages.h"
 #include "xla/tiling/tiled_builder.h"
 
 namespace xla {
@@ -63,7 +64,8 @@ const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
                      .operands = {rows, columns, accumulator},
                      .instruction = instruction,
                      .matrix_axes = axes,
-                     .depth_order = order});
+                     .depth_order = order,
+                     .in_groups = layouts_.IsInGroups(product)});
 }
 
 const Tile* TiledGraphBuilder::Factor(const Scope& scope, const Node& product,
@@ -92,21 +94,34 @@ const Tile* TiledGraphBuilder::Stage(const Scope& user_scope,
   const TileLayout read_layout = OperandLayout(
       *MatrixInstructionFor(product, tiled_.device()), shape_, axes, kept_axis,
       layouts_.OfReduction(product), depth_order);
+  TileLayout layout =
+      layouts_
+          .OfChained(operand, AxisSet::Of(kept_axis) | AxisSet::Of(axes.depth))
+          .value_or(layouts_.OfStage(operand, type, kept_axis, axes.depth));
+  const bool runs_ahead = home.is_loop && !operand.is_chained;
+  GroupStage group;
+  if (layouts_.IsInGroups(product)) {
+    group = GroupStage::Plan(tiled_, operand, type, layout,
+                             layouts_.OfReduction(product), axes, kept_axis,
+                             depth_order);
+    layout = group.written;
+  }
   for (const Tile* known : home.region->instructions) {
-    if (known->kind == Kind::kStage && known->symbolic == &operand &&
-        known->type == type && *known->read_layout == read_layout) {
+    if (known->kind != Kind::kStage || known->symbolic != &operand ||
+        known->type != type || !known->group_layout != !group.shared) {
+      continue;
+    }
+    if (group.shared ? known->group_layout->bits == group.shared->bits
+                     : *known->read_layout == read_layout) {
       return known;
     }
   }
 
-  const TileLayout layout =
-      layouts_
-          .OfChained(operand, AxisSet::Of(kept_axis) | AxisSet::Of(axes.depth))
-          .value_or(layouts_.OfStage(operand, type, kept_axis, axes.depth));
+  if (!runs_ahead) group.box = nullptr;
   const bool is_async =
-      layouts_.CanCopy(operand, type, axes.depth) &&
-      operand.access.VectorSize(shape_, layout) * ByteWidth(type) >= 4;
-  const bool runs_ahead = home.is_loop && !operand.is_chained;
+      group.box ||
+      (!group.needs_registers && layouts_.CanCopy(operand, type, axes.depth) &&
+       operand.access.VectorSize(shape_, layout) * ByteWidth(type) >= 4);
   // What is not fetched ahead can share values with the rest of its scope.
   const Scope stage =
       OpenScope(&home, runs_ahead ? home.region->axes : AxisSet());
@@ -120,7 +135,9 @@ const Tile* TiledGraphBuilder::Stage(const Scope& user_scope,
                     .body = stage.region,
                     .read_layout = std::make_unique<TileLayout>(read_layout),
                     .is_async = is_async,
-                    .runs_ahead = runs_ahead});
+                    .runs_ahead = runs_ahead,
+                    .group_layout = std::move(group.shared),
+                    .box = std::move(group.box)});
 }
 
 }  // namespace xla

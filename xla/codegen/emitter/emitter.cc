@@ -128,6 +128,7 @@ absl::StatusOr<std::vector<KernelLaunch>> LowerKernels(
     launch.blocks += lowering.blocks();
     launch.shared_bytes =
         std::max(launch.shared_bytes, lowering.shared_bytes());
+    launch.tensor_maps = lowering.tensor_maps();
     if (lowering.shared_bytes() > device.shared_bytes_per_block) {
       return InvalidArgument("the schedule of kernel ", launches.back().name,
                              " needs ", lowering.shared_bytes(),

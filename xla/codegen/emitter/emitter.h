@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/MLIRContext.h"
+#include "xla/executable/tensor_map.h"
 #include "xla/target/device_description.h"
 
 namespace xla {
@@ -28,6 +29,7 @@ struct KernelLaunch {
   int64_t blocks;
   int threads;
   int shared_bytes;
+  std::vector<TensorMap> tensor_maps = {};
 };
 
 // Makes an llvm.func of the tile.kernels of each launch, in order.

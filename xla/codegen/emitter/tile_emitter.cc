@@ -14,6 +14,8 @@
 #include "xla/codegen/scalar/elementwise.h"
 #include "xla/codegen/tile/tile.h"
 #include "xla/indexing/operand_indexing.h"
+#include "xla/tiling/block_order.h"
+#include "xla/tiling/group_stages.h"
 #include "xla/tiling/softmax_weight.h"
 
 namespace xla {
@@ -56,13 +58,11 @@ class TileEmitter {
         part_(part) {}
 
   absl::Status EmitKernel(std::string_view name, int inputs, int64_t outputs) {
-    // Blocks that run together then write neighbouring memory.
-    AxisList parallel = graph_.stores[0]->access.Order(graph_.parallel);
-    absl::c_reverse(parallel);
-    kernel_ = b_.create<tile::KernelOp>(name, graph_.axis_sizes,
-                                        tiled_.TileSizes(), ToArray(parallel),
-                                        tiled_.schedule().warps, inputs);
+    kernel_ = b_.create<tile::KernelOp>(
+        name, graph_.axis_sizes, tiled_.TileSizes(),
+        ToArray(BlockOrder(tiled_)), tiled_.schedule().warps, inputs);
     kernel_.setSharesLaunch(part_.first_output > 0);
+    if (const int band = tiled_.schedule().band) kernel_.setBand(band);
     const std::vector<mlir::Type> buffers(
         inputs + outputs, mlir::LLVM::LLVMPointerType::get(b_.getContext(), 1));
     return EmitBlock(kernel_.getBody(), buffers, [&](mlir::ValueRange) {
@@ -269,7 +269,8 @@ class TileEmitter {
             tile.matrix_axes.row, tile.matrix_axes.column,
             tile.matrix_axes.depth,
             llvm::SmallVector<int64_t>(tile.depth_order.begin(),
-                                       tile.depth_order.end()))};
+                                       tile.depth_order.end()),
+            tile.in_groups)};
       }
       case Tile::Kind::kWeight:
         return Values{b_.create<tile::WeightOp>(
@@ -436,6 +437,7 @@ class TileEmitter {
         types, ToArray(body.axes.ToList()), tiled_.schedule().stages, initial,
         tile.window ? values_.at(tile.window) : Values(), nullptr,
         tile.is_reversed, tile.unroll);
+    loop.setHasProducer(HasProducer(tiled_, tile));
     XLA_RETURN_IF_ERROR(EmitInto(loop.getBody(), body, types));
     if (tile.doubt) {
       loop.setDoubtAxes(ToArray(tile.doubt->axes.ToList()));
@@ -489,15 +491,36 @@ class TileEmitter {
         at_most, b_.create<tile::MaskOp>(at_most.getType(), inside, Values()));
   }
 
+  tile::BoxAttr BoxOf(const Tile& stage) {
+    if (!stage.box) return nullptr;
+    const Node::List& clamps = stage.symbolic->clamps;
+    llvm::SmallVector<int64_t> sizes, strides, tiles;
+    llvm::SmallVector<mlir::AffineExpr> coordinates;
+    for (const TensorBox::Dimension& dimension : stage.box->dimensions) {
+      sizes.push_back(dimension.size);
+      strides.push_back(dimension.stride);
+      tiles.push_back(dimension.tile);
+      coordinates.push_back(Affine(dimension.coordinate, clamps));
+    }
+    return b_.getAttr<tile::BoxAttr>(
+        stage.box->offset, b_.getDenseI64ArrayAttr(sizes),
+        b_.getDenseI64ArrayAttr(strides), b_.getDenseI64ArrayAttr(tiles),
+        mlir::AffineMapAttr::get(mlir::AffineMap::get(
+            graph_.axis_count(), clamps.size(), coordinates, b_.getContext())));
+  }
+
   absl::StatusOr<Values> EmitStage(const Tile& tile) {
     const SharedLayout layout =
-        ChooseSharedLayout(tiled_.shape(), tile.layout, *tile.read_layout,
-                           {.element_bytes = ByteWidth(tile.type),
-                            .matrix_loads = tiled_.device().has_matrix_loads(),
-                            .keep_written_vector = tile.is_async});
+        tile.group_layout
+            ? *tile.group_layout
+            : ChooseSharedLayout(
+                  tiled_.shape(), tile.layout, *tile.read_layout,
+                  {.element_bytes = ByteWidth(tile.type),
+                   .matrix_loads = tiled_.device().has_matrix_loads(),
+                   .keep_written_vector = tile.is_async});
     auto stage = b_.create<tile::StageOp>(
         tile::TileType(tiled_.shape(), layout, ElementType(b_, tile.type)),
-        tile.is_async, tile.runs_ahead);
+        tile.is_async, tile.runs_ahead, BoxOf(tile));
     XLA_RETURN_IF_ERROR(EmitBlock(
         stage.getProducer(), {},
         [&](mlir::ValueRange) -> absl::StatusOr<Values> {

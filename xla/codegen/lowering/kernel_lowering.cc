@@ -12,6 +12,8 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "xla/base/math.h"
+#include "xla/codegen/lowering/producer.h"
+#include "xla/tiling/warp_group.h"
 
 namespace xla {
 
@@ -24,6 +26,11 @@ Columns ThreadColumns(const TileLayout& layout) {
   Columns columns = layout.lanes;
   columns.insert(columns.end(), layout.warps.begin(), layout.warps.end());
   return columns;
+}
+
+bool HasProducer(tile::KernelOp kernel) {
+  return llvm::any_of(kernel.getBody().getOps<tile::LoopOp>(),
+                      [](tile::LoopOp loop) { return loop.getHasProducer(); });
 }
 
 // `count` bits of `number`, from bit `first` up.
@@ -45,13 +52,19 @@ KernelLowering::KernelLowering(tile::KernelOp kernel,
       index_(b_),
       origins_(shape_.axis_count()) {}
 
+int KernelLowering::threads() const {
+  return threads_ +
+         (HasProducer(kernel_) ? kGroupWarps * device_.warp_size : 0);
+}
+
 LLVM::LLVMFuncOp KernelLowering::Run(int64_t first_block) {
   mlir::Block& body = kernel_.getBody().front();
   auto function = b_.create<LLVM::LLVMFuncOp>(
       kernel_.getSymName(),
       LLVM::LLVMFunctionType::get(b_.getType<LLVM::LLVMVoidType>(),
                                   llvm::to_vector(body.getArgumentTypes())));
-  function->setAttr("tile.threads", b_.getI32IntegerAttr(threads_));
+  function->setAttr("tile.threads", b_.getI32IntegerAttr(threads()));
+  function_ = function;
   b_.setInsertionPointToStart(function.addEntryBlock(b_));
   for (unsigned i = 0; i < body.getNumArguments(); ++i) {
     function.setArgAttr(i, "llvm.noalias", b_.getUnitAttr());
@@ -64,8 +77,13 @@ LLVM::LLVMFuncOp KernelLowering::Run(int64_t first_block) {
   thread_ = index_.Variable(target_.ThreadId(b_), {0, threads_ - 1});
   const Value block =
       b_.create<LLVM::SubOp>(target_.BlockId(b_), IntConstant(b_, first_block));
-  SelectTile(kernel_.getParallel(), index_.Variable(block, {0, blocks() - 1}));
-  LowerBlock(body);
+  SelectBlock(index_.Variable(block, {0, blocks() - 1}));
+  PrepareWarpGroups();
+  if (HasProducer(kernel_)) {
+    Producer(*this).LowerKernel();
+  } else {
+    LowerBlock(body);
+  }
   b_.create<LLVM::ReturnOp>(mlir::ValueRange());
   return function;
 }
@@ -113,7 +131,9 @@ void KernelLowering::Lower(mlir::Operation& operation) {
       .Case([&](tile::ReindexOp op) { LowerReindex(op); })
       .Case([&](tile::ScanOp op) { LowerScan(op); })
       .Case([&](tile::SortOp op) { LowerSort(op); })
-      .Case([&](tile::DotOp op) { LowerDot(op); })
+      .Case([&](tile::DotOp op) {
+        op.getInGroups() ? LowerGroupDot(op) : LowerDot(op);
+      })
       .Case([&](tile::LoopOp op) { LowerLoop(op); })
       .Case([&](tile::ShortcutOp op) { LowerShortcut(op); })
       .Case([&](tile::WeightOp op) { LowerWeight(op); })

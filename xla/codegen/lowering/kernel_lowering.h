@@ -14,6 +14,7 @@
 #include "xla/codegen/lowering/index_builder.h"
 #include "xla/codegen/lowering/target_ops.h"
 #include "xla/codegen/tile/tile.h"
+#include "xla/executable/tensor_map.h"
 #include "xla/target/device_description.h"
 
 namespace xla {
@@ -27,8 +28,10 @@ class KernelLowering {
   LLVM::LLVMFuncOp Run(int64_t first_block);
 
   int64_t blocks() const { return TileCount(kernel_.getParallel()); }
-  int threads() const { return threads_; }
+  int threads() const;  // With a producer's.
   int shared_bytes() const { return static_cast<int>(shared_peak_); }
+  // The parameters that follow the pointers.
+  const std::vector<TensorMap>& tensor_maps() const { return tensor_maps_; }
 
  private:
   // A tile in shared memory, `offset` bytes from its start.
@@ -36,6 +39,13 @@ class KernelLowering {
     SharedLayout layout;
     mlir::Type element;
     SymbolicExpr offset;
+  };
+
+  // The slots that a stage fills, trips ahead of its loop.
+  struct Ring {
+    tile::StageOp stage;
+    SharedTile first;
+    int64_t slot_bytes;
   };
 
   // The values of the axes and the symbols at one register of a tile.
@@ -82,6 +92,10 @@ class KernelLowering {
   // True in one of each set of threads that hold the same elements.
   Predicate IsOwner(const TileLayout& layout) const;
 
+  // block_order.cc
+  // Moves the parallel axes to the tile of this block.
+  void SelectBlock(const SymbolicExpr& block);
+
   // global_memory.cc
   template <typename AccessOp>
   std::vector<Piece> PiecesOf(AccessOp op, mlir::Value tile,
@@ -101,6 +115,8 @@ class KernelLowering {
 
   // shared_memory.cc
   int64_t AllocateShared(int64_t bytes);
+  // Of its start.
+  void AlignSharedMemory(int64_t bytes);
   // Waits until no thread still reads shared memory that is now free.
   void AwaitSharedReaders();
   mlir::Value SharedAddress(const SharedTile& tile, const Columns& lanes,
@@ -149,6 +165,19 @@ class KernelLowering {
   Values ReadMatrices(const SharedTile& tile, const TileLayout& layout,
                       TilePoint origin);
 
+  // group_dot.cc
+  void PrepareWarpGroups();
+  void LowerGroupDot(tile::DotOp op);
+  // Of the operand for the results at `point` of this thread's group.
+  mlir::Value DescriptorOf(const SharedTile& tile,
+                           const TileLayout& accumulator, TilePoint point);
+  // These two heed what a warp group asks of a stage that it reads.
+  int64_t AllocateStage(tile::StageOp stage, int64_t bytes);
+  void WriteStage(tile::StageOp stage, const SharedTile& to);
+
+  class BoxCopies;
+  class Producer;
+
   // pipeline.cc
   class Pipeline;
   // One that does not run ahead.
@@ -189,6 +218,7 @@ class KernelLowering {
   Builder b_;
   IndexBuilder index_;
 
+  LLVM::LLVMFuncOp function_;
   SymbolicExpr thread_;
   SymbolicIndex origins_;   // Where the present tile starts on each axis.
   int reversed_axis_ = -1;  // Its tiles are numbered from the end.
@@ -204,6 +234,13 @@ class KernelLowering {
   // What stages that do not run ahead have left for PublishStages.
   enum class Unpublished : uint8_t { kNothing, kWrites, kCopies };
   Unpublished unpublished_ = Unpublished::kNothing;
+
+  // The rest is for kernels with products on warp groups.
+  bool uses_groups_ = false;
+  SymbolicExpr uniform_warp_;
+  SymbolicExpr shared_start_;  // As a descriptor gives it.
+  std::vector<TensorMap> tensor_maps_;
+  Producer* producer_ = nullptr;  // While one is lowered.
 };
 
 }  // namespace xla

@@ -35,25 +35,28 @@ Values KernelLowering::RunTrips(tile::LoopOp op, const SymbolicExpr& first,
                          IntConstant(b_, 1)};
   auto loop = b_.create<mlir::scf::ForOp>(bounds[0], bounds[1], bounds[2],
                                           Flatten(op.getInitial()));
-  const mlir::OpBuilder::InsertionGuard guard(b_);
-  const IndexBuilder::Scope scope(index_);
-  b_.setInsertionPointToStart(loop.getBody());
-  // The trip before may have ended with a read.
-  may_be_reading_shared_ = true;
-  const SymbolicExpr trip =
-      index_.Variable(loop.getInductionVar(), {0, TileCount(op.getAxes()) - 1});
-  mlir::Block& body = op.getBody().front();
-  DefineAll(body.getArguments(), loop.getRegionIterArgs());
-  pipeline.BeforeBody(trip);
-  LowerBlock(body);
-  pipeline.AfterBody(trip);
-  const Values next = Flatten(body.back().getOperands());
-  if (!next.empty()) b_.create<mlir::scf::YieldOp>(next);
+  {
+    const IndexBuilder::Scope scope(index_);
+    b_.setInsertionPointToStart(loop.getBody());
+    // The trip before may have ended with a read.
+    may_be_reading_shared_ = true;
+    const SymbolicExpr trip = index_.Variable(loop.getInductionVar(),
+                                              {0, TileCount(op.getAxes()) - 1});
+    mlir::Block& body = op.getBody().front();
+    DefineAll(body.getArguments(), loop.getRegionIterArgs());
+    pipeline.BeforeBody(trip);
+    LowerBlock(body);
+    pipeline.AfterBody(trip);
+    const Values next = Flatten(body.back().getOperands());
+    if (!next.empty()) b_.create<mlir::scf::YieldOp>(next);
+  }
+  b_.setInsertionPointAfter(loop);
+  const Values totals = pipeline.Drain(loop.getResults());
   // The rings' memory is free now, and may have been written for no trip.
   may_be_reading_shared_ = true;
   origins_ = old_origins;
   shared_top_ = old_top;
-  return loop.getResults();
+  return totals;
 }
 
 void KernelLowering::LowerLoop(tile::LoopOp op) {

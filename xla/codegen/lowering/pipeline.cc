@@ -3,6 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
+#include <vector>
+
+#include "xla/codegen/lowering/group_dot.h"
+#include "xla/codegen/lowering/producer.h"
+#include "xla/codegen/nvidia/hopper_ops.h"
 
 namespace xla {
 
@@ -26,23 +31,37 @@ KernelLowering::Pipeline::Pipeline(KernelLowering& kernel, tile::LoopOp loop,
       first_(std::move(first)),
       count_(std::move(count)),
       tiles_(kernel.TileCount(loop.getAxes())),
-      ahead_(std::min<int64_t>(loop.getStages() - 1, tiles_)),
+      overlapping_(OverlappingProducts(loop, tiles_)),
+      lag_(overlapping_.empty() ? 0 : 1),
+      ahead_(std::min<int64_t>(loop.getStages() - 1 - lag_, tiles_)),
       slots_(std::min<int64_t>(loop.getStages(), tiles_)) {
+  std::vector<Ring> boxes;
   for (tile::StageOp stage : loop.getBody().getOps<tile::StageOp>()) {
     if (!stage.getRunsAhead()) continue;
     const SharedLayout layout = tile::SharedLayoutOf(stage);
     const mlir::Type element = stage.getType().getElementType();
     const int64_t bytes = layout.element_count() * ByteWidth(element);
-    rings_.push_back({stage,
-                      {layout, element, kernel.AllocateShared(slots_ * bytes)},
-                      bytes});
+    rings_.push_back(
+        {stage,
+         {layout, element, kernel.AllocateStage(stage, slots_ * bytes)},
+         bytes});
+    if (stage.getBox()) {
+      boxes.push_back(rings_.back());
+      continue;
+    }
+    needs_fence_ |= GroupReaderOf(stage) != nullptr;
     if (stage.getIsAsync()) copies_ = kernel.target_.shared_memory_ops();
   }
+  if (!boxes.empty()) boxes_.emplace(kernel, loop, slots_, std::move(boxes));
 }
 
 void KernelLowering::Pipeline::Fill() {
-  if (!rings_.empty()) {
-    kernel_.AwaitSharedReaders();
+  if (!rings_.empty()) kernel_.AwaitSharedReaders();
+  if (boxes_) boxes_->Open();
+  if (loop_.getHasProducer()) {
+    kernel_.producer_->Order(*boxes_, first_, count_);
+  } else if (!rings_.empty()) {
+    if (boxes_) kernel_.target_.Barrier(kernel_.b_);
     for (int64_t trip = 0; trip < ahead_; ++trip) {
       StartCopies(trip);
       StartLoads(trip);
@@ -58,9 +77,10 @@ void KernelLowering::Pipeline::Fill() {
 }
 
 void KernelLowering::Pipeline::BeforeBody(const SymbolicExpr& trip) {
-  if (!rings_.empty()) {
+  if (!rings_.empty() && !loop_.getHasProducer()) {
     Builder& b = kernel_.b_;
     if (copies_) copies_->WaitForCopies(b, static_cast<int>(ahead_) - 1);
+    if (needs_fence_) hopper::FenceSharedMemory(b);
     kernel_.target_.Barrier(b);
     kernel_.may_be_reading_shared_ = false;
     StartCopies(trip + ahead_);
@@ -68,15 +88,41 @@ void KernelLowering::Pipeline::BeforeBody(const SymbolicExpr& trip) {
       StartLoads(trip + ahead_);
       kernel_.target_.PinLoads(b);
     }
-    for (const Ring& ring : rings_) {
-      kernel_.staged_[ring.stage->getResult(0)] = SlotOf(ring, trip);
-    }
+  }
+  if (boxes_) boxes_->AwaitFull(trip);
+  for (const Ring& ring : rings_) {
+    kernel_.staged_[ring.stage->getResult(0)] = SlotOf(ring, trip);
   }
   kernel_.SelectTile(loop_.getAxes(), TileOf(trip));
 }
 
 void KernelLowering::Pipeline::AfterBody(const SymbolicExpr& trip) {
   if (tiles_ > ahead_) FinishLoads(trip + ahead_);
+  if (lag_) {
+    hopper::WaitForProducts(kernel_.b_, static_cast<int>(overlapping_.size()),
+                            {});
+  }
+  if (loop_.getHasProducer()) boxes_->Release(trip - lag_);
+}
+
+Values KernelLowering::Pipeline::Drain(Values totals) {
+  Value* next = totals.begin();
+  for (Value carried : loop_.getBody().front().back().getOperands()) {
+    const llvm::MutableArrayRef registers(
+        next, tile::LayoutOf(carried).register_count());
+    next = registers.end();
+    if (llvm::is_contained(overlapping_,
+                           carried.getDefiningOp<tile::DotOp>())) {
+      llvm::copy(hopper::WaitForProducts(kernel_.b_, 0, registers),
+                 registers.begin());
+    }
+  }
+  if (lag_) {
+    hopper::EndBasicBlock(kernel_.b_,
+                          kernel_.index_.Emit(kernel_.uniform_warp_, 32));
+  }
+  if (boxes_) boxes_->Close();
+  return totals;
 }
 
 KernelLowering::SharedTile KernelLowering::Pipeline::SlotOf(
@@ -107,7 +153,7 @@ void KernelLowering::Pipeline::Produce(
     llvm::function_ref<bool(mlir::Operation&, Value)> filter,
     llvm::function_ref<void(const Ring&, Value)> finish) {
   for (Ring& ring : rings_) {
-    if (ring.stage.getIsAsync() != is_async) continue;
+    if (ring.stage.getIsAsync() != is_async || ring.stage.getBox()) continue;
     kernel_.SelectTile(loop_.getAxes(), tile);
     mlir::Block& producer = ring.stage.getProducer().front();
     const Value yielded = producer.back().getOperand(0);
@@ -119,22 +165,23 @@ void KernelLowering::Pipeline::Produce(
 }
 
 void KernelLowering::Pipeline::StartCopies(const SymbolicExpr& trip) {
-  if (!copies_) return;
+  if (!copies_ && !boxes_) return;
   Predicate exists;
   exists.RequireNonNegative(count_ - 1 - trip);
   kernel_.If(exists, [&] {
-    Produce(
-        /*is_async=*/true, TileOf(trip),
-        [](mlir::Operation& op, Value load) {
-          return &op != load.getDefiningOp();
-        },
-        [&](const Ring& ring, Value load) {
-          kernel_.StartCopy(load.getDefiningOp<tile::LoadOp>(),
-                            SlotOf(ring, trip));
-        });
+    const SymbolicExpr tile = TileOf(trip);
+    if (boxes_) boxes_->StartInFirstWarp(trip, tile);
+    Produce(/*is_async=*/true, tile,
+            [](mlir::Operation& op, Value load) {
+              return &op != load.getDefiningOp();
+            },
+            [&](const Ring& ring, Value load) {
+              kernel_.StartCopy(load.getDefiningOp<tile::LoadOp>(),
+                                SlotOf(ring, trip));
+            });
     return nullptr;
   });
-  copies_->CommitCopies(kernel_.b_);
+  if (copies_) copies_->CommitCopies(kernel_.b_);
 }
 
 // To load a tile in vain is cheaper than a branch round the body.
@@ -150,9 +197,8 @@ void KernelLowering::Pipeline::FinishLoads(const SymbolicExpr& trip) {
   Produce(
       /*is_async=*/false, loading_,
       [](mlir::Operation& op, Value) { return !IsEarlyLoad(op); },
-      [&](const Ring& ring, Value tile) {
-        kernel_.WriteShared(SlotOf(ring, trip), tile::LayoutOf(tile),
-                            kernel_.RegistersOf(tile));
+      [&](const Ring& ring, Value) {
+        kernel_.WriteStage(ring.stage, SlotOf(ring, trip));
       });
 }
 
@@ -167,14 +213,14 @@ void KernelLowering::LowerStage(tile::StageOp op) {
   const mlir::Type element = op.getType().getElementType();
   const SharedTile to = {
       layout, element,
-      AllocateShared(layout.element_count() * ByteWidth(element))};
+      AllocateStage(op, layout.element_count() * ByteWidth(element))};
   staged_[op] = to;
   AwaitSharedReaders();
   if (op.getIsAsync()) {
     StartCopy(yielded.getDefiningOp<tile::LoadOp>(), to);
     target_.shared_memory_ops()->CommitCopies(b_);
   } else {
-    WriteShared(to, tile::LayoutOf(yielded), RegistersOf(yielded));
+    WriteStage(op, to);
   }
   unpublished_ = std::max(unpublished_, op.getIsAsync() ? Unpublished::kCopies
                                                         : Unpublished::kWrites);
@@ -184,7 +230,9 @@ void KernelLowering::PublishStages() {
   if (unpublished_ == Unpublished::kCopies) {
     target_.shared_memory_ops()->WaitForCopies(b_, 0);
   }
-  if (unpublished_ != Unpublished::kNothing) target_.Barrier(b_);
+  if (unpublished_ == Unpublished::kNothing) return;
+  if (uses_groups_) hopper::FenceSharedMemory(b_);
+  target_.Barrier(b_);
   unpublished_ = Unpublished::kNothing;
 }
 

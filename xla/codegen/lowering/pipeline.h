@@ -4,12 +4,17 @@
 // One barrier a trip therefore does two jobs: it shows everyone the new slot,
 // and it tells them that the old one is free. A stage that goes through
 // registers issues its loads before the body and uses them after it.
+//
+// If warp groups are still multiplying trip i - 1 by then, trip i refills the
+// slot before that one. See box_copies.h for the rings that TMA fills.
 #ifndef XLA_CODEGEN_LOWERING_PIPELINE_H_
 #define XLA_CODEGEN_LOWERING_PIPELINE_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "xla/codegen/lowering/box_copies.h"
 #include "xla/codegen/lowering/kernel_lowering.h"
 
 namespace xla {
@@ -25,14 +30,10 @@ class KernelLowering::Pipeline {
   // Also selects the trip's tile.
   void BeforeBody(const SymbolicExpr& trip);
   void AfterBody(const SymbolicExpr& trip);
+  // Ends what still runs after the last trip, and gives the finished totals.
+  Values Drain(Values totals);
 
  private:
-  struct Ring {
-    tile::StageOp stage;
-    SharedTile first;
-    int64_t slot_bytes;
-  };
-
   SharedTile SlotOf(const Ring& ring, const SymbolicExpr& trip) const;
   // The tile of a trip that exists.
   SymbolicExpr TileOf(const SymbolicExpr& trip);
@@ -53,11 +54,15 @@ class KernelLowering::Pipeline {
   const SymbolicExpr first_;
   const SymbolicExpr count_;
   const int64_t tiles_;
+  llvm::SmallVector<tile::DotOp> overlapping_;
+  const int lag_;  // The trips whose products may still run: 0 or 1.
   const int64_t ahead_;
   const int64_t slots_;
   std::vector<Ring> rings_;
-  const SharedMemoryOps* copies_ = nullptr;  // Null if no stage is a copy.
-  SymbolicExpr loading_;  // The tile whose loads are in flight.
+  const SharedMemoryOps* copies_ = nullptr;  // Null if no stage needs them.
+  std::optional<BoxCopies> boxes_;
+  bool needs_fence_ = false;  // Threads write what warp groups read.
+  SymbolicExpr loading_;      // The tile whose loads are in flight.
 };
 
 }  // namespace xla

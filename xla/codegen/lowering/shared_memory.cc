@@ -58,6 +58,10 @@ int64_t KernelLowering::AllocateShared(int64_t bytes) {
   return offset;
 }
 
+void KernelLowering::AlignSharedMemory(int64_t bytes) {
+  SharedArray(kernel_->getParentOfType<mlir::ModuleOp>()).setAlignment(bytes);
+}
+
 void KernelLowering::AwaitSharedReaders() {
   if (may_be_reading_shared_) target_.Barrier(b_);
   may_be_reading_shared_ = false;

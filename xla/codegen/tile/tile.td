@@ -35,6 +35,16 @@ def Tile_SharedAttr : AttrDef<Tile_Dialect, "Shared"> {
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
+def Tile_BoxAttr : AttrDef<Tile_Dialect, "Box"> {
+  let mnemonic = "box";
+  let summary = "a load as a box of a tensor; see TensorBox";
+  let parameters = (ins "int64_t":$offset, "::mlir::DenseI64ArrayAttr":$sizes,
+                        "::mlir::DenseI64ArrayAttr":$strides,
+                        "::mlir::DenseI64ArrayAttr":$tiles,
+                        "::mlir::AffineMapAttr":$coordinates);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
 class TensorIn<string encoding, string summary> : Type<
     CPred<"::llvm::isa<::mlir::RankedTensorType>($_self) && "
           "::llvm::isa_and_present<::xla::tile::" # encoding # ">("
@@ -57,13 +67,15 @@ def Tile_KernelOp : Tile_Op<"kernel", [IsolatedFromAbove]> {
   let summary = "a kernel, whose arguments are its inputs and then its outputs";
   let description = [{
     There is a block for each tile of the `parallel` axes, the last of which
-    varies fastest. With `shares_launch`, its blocks follow those of the kernel
-    before it, which has the same arguments and warps.
+    varies fastest, though only through a `band` of its tiles at a time. With
+    `shares_launch`, its blocks follow those of the kernel before it, which has
+    the same arguments and warps.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, DenseI64ArrayAttr:$sizes,
                        DenseI64ArrayAttr:$tiles, DenseI32ArrayAttr:$parallel,
                        I32Attr:$warps, I32Attr:$inputs,
-                       UnitAttr:$shares_launch);
+                       UnitAttr:$shares_launch,
+                       DefaultValuedOptionalAttr<I32Attr, "0">:$band);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = "$sym_name attr-dict-with-keyword $body";
 }
@@ -256,9 +268,10 @@ def Tile_WindowOp : Tile_Op<"window"> {
 def Tile_LoopOp : Tile_Op<"loop", [AttrSizedOperandSegments]> {
   let summary = "runs its body for each tile of `axes`, the last the fastest";
   let description = [{
-    A stage in its body may run `stages - 1` trips ahead of the rest. A loop
-    with neither stages nor a window may issue the loads of `unroll` trips at
-    once. A loop over one axis may be reversed.
+    A stage in its body may run `stages - 1` trips ahead of the rest. If it
+    `has_producer`, all such stages are boxes, and run in a warp of their own. A
+    loop with neither stages nor a window may issue the loads of `unroll` trips
+    at once. A loop over one axis may be reversed.
 
     With a window, a first trip and an end, it runs only those trips. The doubt
     then gets the totals, at each tile of `doubt_axes`. If it yields a true
@@ -268,7 +281,8 @@ def Tile_LoopOp : Tile_Op<"loop", [AttrSizedOperandSegments]> {
                        Variadic<Tile>:$initial, Variadic<I32>:$window,
                        OptionalAttr<DenseI32ArrayAttr>:$doubt_axes,
                        UnitAttr:$is_reversed,
-                       DefaultValuedAttr<I32Attr, "1">:$unroll);
+                       DefaultValuedAttr<I32Attr, "1">:$unroll,
+                       UnitAttr:$has_producer);
   let results = (outs Variadic<Tile>:$totals);
   let regions = (region SizedRegion<1>:$body, MaxSizedRegion<1>:$doubt);
   let assemblyFormat = [{
@@ -283,9 +297,10 @@ def Tile_StageOp : Tile_Op<"stage"> {
     If it `runs_ahead`, it fills a ring buffer for the loop that it is in, and
     uses nothing else of that loop's body. Otherwise it runs where it stands.
     If `is_async`, it yields a load, which goes to shared memory without passing
-    through registers.
+    through registers. With a `box`, TMA copies it.
   }];
-  let arguments = (ins UnitAttr:$is_async, UnitAttr:$runs_ahead);
+  let arguments = (ins UnitAttr:$is_async, UnitAttr:$runs_ahead,
+                       OptionalAttr<Tile_BoxAttr>:$box);
   let results = (outs SharedTile:$result);
   let regions = (region SizedRegion<1>:$producer);
   let assemblyFormat = "attr-dict `:` type($result) $producer";
@@ -296,11 +311,13 @@ def Tile_DotOp : Tile_Op<"dot", [AllTypesMatch<["accumulator", "result"]>]> {
   let description = [{
     `instruction` is the name of one of the device's MatrixInstructions.
     See MatrixAxes, and OperandLayout for `depth_order`. A left operand in
-    registers is held by the threads that the instruction takes it from.
+    registers is held by the threads that the instruction takes it from. If it
+    runs `in_groups`, the layouts are those of warp_group.h.
   }];
   let arguments = (ins AnyTypeOf<[SharedTile, Tile]>:$lhs, SharedTile:$rhs,
                        Tile:$accumulator, StrAttr:$instruction, I32Attr:$row, I32Attr:$column,
-                       I32Attr:$depth, DenseI64ArrayAttr:$depth_order);
+                       I32Attr:$depth, DenseI64ArrayAttr:$depth_order,
+                       UnitAttr:$in_groups);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
     $lhs `,` $rhs `,` $accumulator attr-dict `:` type($lhs) `,` type($rhs) `->`

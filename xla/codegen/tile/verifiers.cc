@@ -281,6 +281,9 @@ LogicalResult StageOp::verify() {
   if (getIsAsync() && (!load || load->getParentOp() != *this)) {
     return emitOpError("must yield a load of its own to be asynchronous");
   }
+  if (getBox() && !(getIsAsync() && getRunsAhead())) {
+    return emitOpError("must be an asynchronous ring to be a box");
+  }
   if (!getRunsAhead()) return success();
   if (!llvm::isa<LoopOp>((*this)->getParentOp())) {
     return emitOpError("needs a loop to run ahead of");
