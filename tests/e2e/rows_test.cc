@@ -38,6 +38,13 @@ constexpr std::string_view kReversedLevel = R"(
   both$0 = f32[$2,$3,2,$4] add(own$0, other$0)
   x$1 = f32[$2,$5] reshape(both$0))";
 
+constexpr std::string_view kMultipliedLevel = R"(
+  pairs$0 = f32[$2,$3,2,$4] reshape(x$0)
+  signs$0 = f32[2,2] constant({{1, 1}, {1, -1}})
+  mixed$0 = f32[$2,$3,$4,2] dot(pairs$0, signs$0), lhs_contracting_dims={2}, rhs_contracting_dims={0}, operand_precision={highest,highest}
+  both$0 = f32[$2,$3,2,$4] transpose(mixed$0), dimensions={0,1,3,2}
+  x$1 = f32[$2,$5] reshape(both$0))";
+
 // Every level is alike, and also shuffles the row. $6 is half of the length.
 constexpr std::string_view kShuffledLevel = R"(
   a$0 = f32[$2,$6] slice(x$0), slice={[0:$2], [0:$5:2]}
@@ -187,6 +194,13 @@ TEST_P(RowsTest, ButterfliesOfAnySpellingAreOnePass) {
         counters.warp_instructions * FindDevice(GetParam()).value()->warp_size,
         3 * 4096 * 48);
   }
+}
+
+TEST_P(RowsTest, ButterfliesOfSmallProductsAreOneKernel) {
+  EXPECT_EQ(Check(Butterflies(kMultipliedLevel, 16384, 1024),
+                  Butterflies(kMultipliedLevel, 3, 1024), 1e-2)
+                .launches,
+            1);
 }
 
 TEST_P(RowsTest, ButterfliesOfOtherLengthsAreOneKernel) {

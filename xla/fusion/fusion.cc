@@ -116,7 +116,7 @@ absl::Status FuseInstructions(HloModule& module,
   GroupPlanner planner(device);
   for (size_t next = 0; next < computations.size(); ++next) {
     HloComputation* computation = computations[next];
-    MoveLoopsIntoKernels(*computation, planner, options);
+    MoveLoopsIntoKernels(*computation, planner, device, options);
     AddCallees(*computation, seen, computations);
     const SoftmaxChains chains(*computation, planner);
     PrepareForKernels(*computation, chains, device, options);

@@ -8,8 +8,10 @@
 
 namespace xla {
 
-// Replaces each such loop with a `scan`, which fuses like any instruction.
+// A counted loop becomes a `scan`, which fuses like any instruction. Any other
+// becomes a fusion of its own.
 void MoveLoopsIntoKernels(HloComputation& computation, GroupPlanner& planner,
+                          const DeviceDescription& device,
                           const CompileOptions& options);
 
 }  // namespace xla

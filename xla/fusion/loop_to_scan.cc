@@ -11,8 +11,8 @@
 #include "xla/fusion/group.h"
 #include "xla/fusion/loop_windows.h"
 #include "xla/fusion/preparation_rules.h"
+#include "xla/fusion/scan_chunks.h"
 #include "xla/hlo/module.h"
-#include "xla/passes/trip_count.h"
 #include "xla/tiling/fusion_view.h"
 
 namespace xla {
@@ -20,32 +20,8 @@ namespace {
 
 using Sizes = std::vector<int64_t>;
 
-// The walks over a body recurse, and a longer one would make no kernel.
-constexpr int64_t kLongestBody = 1024;
-
 Sizes DimensionsOf(const HloInstruction* hlo) {
   return {hlo->shape().dimensions().begin(), hlo->shape().dimensions().end()};
-}
-
-bool IsFullArray(const Shape& shape) {
-  return shape.is_array() && shape.element_count() > 0;
-}
-
-// Whether it computes arrays from arrays, with no control flow.
-bool IsStraightLine(const HloInstruction& loop) {
-  const HloComputation& body = *loop.while_body();
-  if (loop.HasSideEffect() || loop.HasControlDependencies() ||
-      loop.operand(0)->opcode() != HloOpcode::kTuple ||
-      body.root()->opcode() != HloOpcode::kTuple ||
-      body.instruction_count() > kLongestBody ||
-      !absl::c_all_of(loop.shape().tuple_shapes(), IsFullArray)) {
-    return false;
-  }
-  return absl::c_all_of(body.instructions(), [&](const HloInstruction* hlo) {
-    return hlo == body.root() || hlo == body.parameter(0) ||
-           StateElementOf(*hlo) >= 0 || NeedsKernel(*hlo) || IsView(*hlo) ||
-           IsKernelResult(*hlo) || hlo->opcode() == HloOpcode::kConstant;
-  });
 }
 
 // Moves dimension `from` to `to`.
@@ -82,10 +58,10 @@ class ScanWriter {
     Arrays returned, results(count);
     Sizes numbers(count, -1);
     for (int64_t i = 0; i < count; ++i) {
-      if (!IsUsed(i)) continue;
+      if (!IsUsed(loop_, i)) continue;
       if (const auto counter = windows_.CounterAt(i)) {
         results[i] = Integer(outer_, InitialValue(i), counter->At(trips_));
-      } else if (StateElementOf(*body_.root()->operand(i)) == i) {
+      } else if (IsUnchanged(loop_, i)) {
         results[i] = InitialValue(i);
       } else if (outputs[i]) {
         numbers[i] = std::ssize(returned);
@@ -116,11 +92,15 @@ class ScanWriter {
                              : Inside(body_.root()->operand(carry.element)));
       shapes.push_back(carry.parameter->shape());
     }
-    HloInstruction* scan = AddScan(returned, Shape::Tuple(shapes));
+    HloInstruction* scan =
+        InChunksIfNeeded(AddScan(returned, Shape::Tuple(shapes)));
     for (int64_t i = 0; i < count; ++i) {
-      if (numbers[i] < 0 || !IsUsed(i)) continue;
+      if (numbers[i] < 0 || !IsUsed(loop_, i)) continue;
       results[i] = MakeGetTupleElement(scan, numbers[i]);
-      if (outputs[i]) results[i] = Place(results[i], outputs[i]->window, i);
+      if (!outputs[i]) continue;
+      results[i] =
+          Place(MakeReshape(results[i], shapes[numbers[i]].dimensions()),
+                outputs[i]->window, i);
     }
     if (scan->users().empty()) return std::nullopt;
     return LoopAsScan{scan, std::move(feeders_), std::move(results)};
@@ -147,14 +127,6 @@ class ScanWriter {
 
   HloInstruction* InitialValue(int64_t element) const {
     return loop_.operand(0)->operand(element);
-  }
-
-  bool IsUsed(int64_t element) const {
-    return loop_.is_root() ||
-           absl::c_any_of(loop_.users(), [&](const HloInstruction* user) {
-             return user->opcode() != HloOpcode::kGetTupleElement ||
-                    user->tuple_index() == element;
-           });
   }
 
   // Set if the body only writes to this element, one window after another.
@@ -354,13 +326,9 @@ class ScanWriter {
 
 }  // namespace
 
-std::optional<LoopAsScan> AddScanFor(HloInstruction& loop) {
-  const std::optional<int64_t> trips = DeriveTripCount(loop);
-  if (!trips || *trips < 2 || *trips > MaxInteger(PrimitiveType::kS32) ||
-      !IsStraightLine(loop)) {
-    return std::nullopt;
-  }
-  return ScanWriter(loop, *trips).Write();
+std::optional<LoopAsScan> AddScanFor(HloInstruction& loop, int64_t trips) {
+  if (trips < 2 || trips > MaxInteger(PrimitiveType::kS32)) return std::nullopt;
+  return ScanWriter(loop, trips).Write();
 }
 
 }  // namespace xla

@@ -17,11 +17,12 @@ struct LoopAsScan {
   std::vector<HloInstruction*> results;
 };
 
-// Adds the scan beside the loop, which stays as it is. The windows that the
-// body reads from unchanging arrays, one after another, become inputs. Those
-// that it writes in that way become outputs, and the arrays' first contents
-// are read only where no window covers them. All other state is carried.
-std::optional<LoopAsScan> AddScanFor(HloInstruction& loop);
+// Adds the scan beside the loop, which IsStraightLine and stays as it is. The
+// windows that the body reads from unchanging arrays, one after another, become
+// inputs. Those that it writes in that way become outputs, and the arrays'
+// first contents are read only where no window covers them. All other state is
+// carried.
+std::optional<LoopAsScan> AddScanFor(HloInstruction& loop, int64_t trips);
 
 }  // namespace xla
 

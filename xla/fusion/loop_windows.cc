@@ -5,6 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/numeric/int128.h"
+#include "xla/fusion/group.h"
 #include "xla/fusion/window_scatter.h"
 #include "xla/hlo/computation.h"
 #include "xla/passes/rewrite.h"
@@ -14,6 +15,13 @@ namespace {
 
 // The product of two values under this fits in 64 bits.
 constexpr int64_t kLimit = int64_t{1} << 31;
+
+// The walks over a body recurse, and a longer one would make no kernel.
+constexpr int64_t kLongestBody = 1024;
+
+bool IsFullArray(const Shape& shape) {
+  return shape.is_array() && shape.element_count() > 0;
+}
 
 std::optional<int64_t> SmallConstant(const HloInstruction& hlo) {
   if (!IsKnownConstant(hlo) || !hlo.shape().is_scalar() ||
@@ -36,6 +44,36 @@ int64_t StateElementOf(const HloInstruction& hlo) {
              : -1;
 }
 
+bool IsStraightLine(const HloInstruction& loop) {
+  const HloComputation& body = *loop.while_body();
+  if (loop.HasSideEffect() || loop.HasControlDependencies() ||
+      loop.operand(0)->opcode() != HloOpcode::kTuple ||
+      body.root()->opcode() != HloOpcode::kTuple ||
+      loop.shape().tuple_size() == 0 ||
+      body.instruction_count() > kLongestBody ||
+      !absl::c_all_of(loop.shape().tuple_shapes(), IsFullArray)) {
+    return false;
+  }
+  return absl::c_all_of(body.instructions(), [&](const HloInstruction* hlo) {
+    return hlo == body.root() || hlo == body.parameter(0) ||
+           StateElementOf(*hlo) >= 0 || NeedsKernel(*hlo) || IsView(*hlo) ||
+           IsKernelResult(*hlo) || hlo->opcode() == HloOpcode::kConstant;
+  });
+}
+
+bool IsUsed(const HloInstruction& loop, int64_t element) {
+  return loop.is_root() ||
+         absl::c_any_of(loop.users(), [&](const HloInstruction* user) {
+           return user->opcode() != HloOpcode::kGetTupleElement ||
+                  user->tuple_index() == element;
+         });
+}
+
+bool IsUnchanged(const HloInstruction& loop, int64_t element) {
+  return StateElementOf(*loop.while_body()->root()->operand(element)) ==
+         element;
+}
+
 LoopWindows::LoopWindows(const HloInstruction& loop, int64_t trips)
     : loop_(loop), trips_(trips) {
   const HloComputation& body = *loop.while_body();
@@ -43,7 +81,7 @@ LoopWindows::LoopWindows(const HloInstruction& loop, int64_t trips)
     if (hlo->opcode() == HloOpcode::kParameter) continue;
     const int64_t element = StateElementOf(*hlo);
     if (element >= 0
-            ? StateElementOf(*body.root()->operand(element)) == element
+            ? IsUnchanged(loop, element)
             : absl::c_all_of(hlo->operands(), [&](const HloInstruction* x) {
                 return IsInvariant(*x);
               })) {

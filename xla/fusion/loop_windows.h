@@ -1,4 +1,5 @@
-// Which values of a counted loop's body move in step with its trips.
+// What a loop does to its state, and which values of a counted loop's body move
+// in step with its trips.
 #ifndef XLA_FUSION_LOOP_WINDOWS_H_
 #define XLA_FUSION_LOOP_WINDOWS_H_
 
@@ -57,6 +58,11 @@ class LoopWindows {
 
 // The element of the state that `hlo` reads, or -1.
 int64_t StateElementOf(const HloInstruction& hlo);
+// Whether the loop computes a tuple of arrays from one, with no control flow.
+bool IsStraightLine(const HloInstruction& loop);
+// Of an element of such a loop's result.
+bool IsUsed(const HloInstruction& loop, int64_t element);
+bool IsUnchanged(const HloInstruction& loop, int64_t element);
 
 }  // namespace xla
 

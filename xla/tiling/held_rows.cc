@@ -290,6 +290,7 @@ class RowFinder {
     switch (hlo.opcode()) {
       case HloOpcode::kGetTupleElement:
         return hlo.operand(0)->opcode() != HloOpcode::kScan &&
+               hlo.operand(0)->opcode() != HloOpcode::kWhile &&
                read_all_at_index();
       case HloOpcode::kSort:
         return read_whole_rows(hlo.sort_dimension());

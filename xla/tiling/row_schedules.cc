@@ -54,6 +54,9 @@ class RowProposer {
             Add(tiles, each, std::min(vector_, each), ahead);
             // Registers may be better spent on the state than on a vector.
             if (!graph_.stepped.empty()) Add(tiles, each, 1, ahead);
+            // A thread fetches its own chunk of steps.
+            if (!graph_.stepped.empty() && graph_.has_reindexing())
+              Add(tiles, each, each, ahead);
           }
         }
       }

@@ -321,6 +321,9 @@ Result SymbolicGraphBuilder::Translate(const HloInstruction& hlo,
       return TranslateLoopParameter(hlo, map);
     case HloOpcode::kGetTupleElement: {
       if (IsLoopResult(hlo)) return TranslateLoopResult(hlo, map);
+      if (step_.loop && hlo.operand(0)->opcode() == HloOpcode::kParameter) {
+        return TranslateLoopParameter(hlo, map);
+      }
       XLA_ASSIGN_OR_RETURN(const Node* tuple, Visit(*hlo.operand(0), map));
       if (!tuple->has_results()) break;
       return ResultOf(tuple, hlo.tuple_index());
@@ -575,14 +578,9 @@ void SymbolicGraphBuilder::Finish() {
 absl::StatusOr<SymbolicTiledHloComputation> BuildSymbolicGraph(
     const FusionView& view, AxisPlan& plan) {
   if (!plan.held_rows) plan.held_rows = FindHeldRows(view);
-  for (const AxisPlan before = plan;;) {
-    const size_t held = plan.held_rows->size();
+  while (true) {
     auto graph = SymbolicGraphBuilder(view, plan).Build();
-    if (plan.held_rows->size() == held) return graph;
-    // A loop has turned out to mix its state.
-    HeldRows rows = *std::move(plan.held_rows);
-    plan = before;
-    plan.held_rows = std::move(rows);
+    if (!std::exchange(plan.is_stale, false)) return graph;
   }
 }
 

@@ -33,6 +33,8 @@ struct AxisPlan {
   // The values that are computed a row at a time, and the axes of those rows.
   std::optional<HeldRows> held_rows;
   SymbolicIndex row_axes;
+  // The last build gave up after it had mended the plan.
+  bool is_stale = false;
   // From the last build: sets of axes that are in use side by side.
   std::vector<AxisSet> live_together;
 };
@@ -61,7 +63,7 @@ class SymbolicGraphBuilder {
     bool operator()(const Node* a, const Node* b) const;
   };
 
-  // Where a visit is: in the function of a `scan`, stepping along an axis.
+  // Where a visit is: in the function of a loop, stepping along an axis.
   struct Step {
     const HloInstruction* loop = nullptr;
     int axis = -1;
@@ -152,6 +154,8 @@ class SymbolicGraphBuilder {
   bool IsLoopResult(const HloInstruction& hlo) const;
   Result VisitIn(Step step, const HloInstruction& hlo,
                  const SymbolicIndex& index);
+  // The row of an input of a `scan` that has several steps, one after another.
+  std::optional<HeldRow> ChunkOf(const HloInstruction& hlo) const;
   Result TranslateLoopResult(const HloInstruction& result,
                              const IndexingMap& map);
   Result TranslateLoopParameter(const HloInstruction& parameter,

@@ -103,7 +103,7 @@ std::optional<HeldRow> SymbolicGraphBuilder::RowToHold(
                    .stride = Product(sizes.subspan(dimension + 1))};
   }
   const auto held = plan_.held_rows->find(&hlo);
-  if (held == plan_.held_rows->end()) return std::nullopt;
+  if (held == plan_.held_rows->end()) return ChunkOf(hlo);
   return held->second;
 }
 

@@ -58,7 +58,9 @@ struct SymbolicTiledHloInstruction {
     // Element `address` of a recurrence's state: its operand on the first step,
     // and then `next` of the step before. If `number`, the steps run backwards.
     kCarried,
-    kFinal,  // What its operand, a kCarried, is after the last step.
+    // What its operand, a kCarried, is after the last step. If it has a second,
+    // the steps go on for as long as that is true.
+    kFinal,
     kStore,  // To `address` of output `number`, if `condition`.
   };
 

@@ -88,6 +88,9 @@ void AppendRegion(const TiledHloComputation& tiled, const TiledRegion& region,
         absl::StrAppend(&text, ", ", tiled.TileCount(AxisSet::Of(axis)),
                         " trips over d", axis);
       }
+      if (tile->governor >= 0) {
+        absl::StrAppend(&text, " assumed, while carried[", tile->governor, "]");
+      }
       if (tile->is_reversed) text += ", backwards";
       if (tile->unroll > 1)
         absl::StrAppend(&text, ", ", tile->unroll, " at once");

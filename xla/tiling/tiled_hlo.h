@@ -93,6 +93,8 @@ struct TiledHloInstruction {
   // Of a kLoop. It fetches for `unroll` trips at once.
   bool is_reversed = false;
   int unroll = 1;
+  // If set, it runs for as long as this carried value is true.
+  int governor = -1;
 
   // Of a kReindex that stays within threads: the row's register for each.
   std::vector<int32_t> renamed = {};

@@ -96,7 +96,9 @@ const Tile* TiledGraphBuilder::CloseLoop(const Scope& body, Tile loop) {
           continue;
         }
         finals.push_back(node.get());
-        Get(body, *node->operands[0], layouts_.OfReduction(*node->operands[0]));
+        for (const Node* carried : node->operands) {
+          Get(body, *carried, layouts_.OfReduction(*carried));
+        }
       }
     }
     if (state.next->layout != layout) {
@@ -111,15 +113,20 @@ const Tile* TiledGraphBuilder::CloseLoop(const Scope& body, Tile loop) {
     body.region->yields.push_back(state.next);
     if (loop.window) status_ = InvalidArgument("a scan cannot skip trips");
   }
-  if (axes.size() == 1 && graph_.stepped.contains(axes)) {
+  auto carried_tile = [&](const Node* carried) {
+    return Find(body, *carried, layouts_.OfReduction(*carried));
+  };
+  if (!finals.empty() && finals[0]->operands.size() > 1) {
+    loop.governor =
+        static_cast<int>(carried_tile(finals[0]->operands[1])->number);
+  } else if (axes.size() == 1 && graph_.stepped.contains(axes)) {
     loop.unroll = static_cast<int>(std::min(
         tiled_.schedule().tiles[*axes.begin()], tiled_.TileCount(axes)));
   }
   const Scope& scope = *body.parent;
   const Tile* results = Add(scope, std::move(loop));
   for (const Node* final : finals) {
-    const Node& carried = *final->operands[0];
-    const Tile* last = Find(body, carried, layouts_.OfReduction(carried));
+    const Tile* last = carried_tile(final->operands[0]);
     Remember(scope, *final,
              Result(scope, results, last->number, last->type, last->layout));
   }

@@ -436,7 +436,7 @@ class TileEmitter {
     auto loop = b_.create<tile::LoopOp>(
         types, ToArray(body.axes.ToList()), tiled_.schedule().stages, initial,
         tile.window ? values_.at(tile.window) : Values(), nullptr,
-        tile.is_reversed, tile.unroll);
+        tile.is_reversed, tile.unroll, tile.governor);
     loop.setHasProducer(HasProducer(tiled_, tile));
     XLA_RETURN_IF_ERROR(EmitInto(loop.getBody(), body, types));
     if (tile.doubt) {

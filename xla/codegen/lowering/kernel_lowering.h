@@ -152,6 +152,7 @@ class KernelLowering {
   void LowerReindex(tile::ReindexOp op);
 
   // steps.cc
+  void LowerGovernedLoop(tile::LoopOp op);
   void LowerUnrolledLoop(tile::LoopOp op);
   // Runs `count` trips from `first` without a branch, and gives the new state.
   Values RunUnrolled(tile::LoopOp op, const SymbolicExpr& first, int64_t count,

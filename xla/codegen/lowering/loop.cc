@@ -62,6 +62,7 @@ Values KernelLowering::RunTrips(tile::LoopOp op, const SymbolicExpr& first,
 void KernelLowering::LowerLoop(tile::LoopOp op) {
   const llvm::SaveAndRestore reversal(
       reversed_axis_, op.getIsReversed() ? op.getAxes()[0] : -1);
+  if (op.getGovernor() >= 0) return LowerGovernedLoop(op);
   if (op.getUnroll() > 1) return LowerUnrolledLoop(op);
   const int64_t trips = TileCount(op.getAxes());
   if (op.getWindow().empty()) {

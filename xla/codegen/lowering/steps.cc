@@ -1,5 +1,5 @@
-// Unrolled loops. Each step of a recurrence waits for the last, but its loads
-// need not: those of several steps are issued together, and wait only once.
+// The loops of recurrences. Each step waits for the last, but its loads need
+// not: those of several steps are issued together, and wait only once.
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -46,6 +46,30 @@ Values KernelLowering::RunUnrolled(tile::LoopOp op, const SymbolicExpr& first,
     state = Flatten(body.back().getOperands());
   }
   return state;
+}
+
+void KernelLowering::LowerGovernedLoop(tile::LoopOp op) {
+  const Values initial = Flatten(op.getInitial());
+  const auto types = llvm::to_vector(mlir::ValueRange(initial).getTypes());
+  const llvm::SmallVector<mlir::Location> places(types.size(), b_.getLoc());
+  auto loop = b_.create<mlir::scf::WhileOp>(types, initial);
+  DefineAll(op.getTotals(), loop.getResults());
+  const mlir::OpBuilder::InsertionGuard guard(b_);
+  const IndexBuilder::Scope scope(index_);
+  const mlir::ValueRange tested =
+      b_.createBlock(&loop.getBefore(), {}, types, places)->getArguments();
+  b_.create<mlir::scf::ConditionOp>(
+      tested[Flatten(op.getInitial().take_front(op.getGovernor())).size()],
+      tested);
+  mlir::Block& body = op.getBody().front();
+  DefineAll(
+      body.getArguments(),
+      b_.createBlock(&loop.getAfter(), {}, types, places)->getArguments());
+  // The trip before may have ended with a read, and there may be no trip.
+  may_be_reading_shared_ = true;
+  LowerBlock(body);
+  may_be_reading_shared_ = true;
+  b_.create<mlir::scf::YieldOp>(Flatten(body.back().getOperands()));
 }
 
 void KernelLowering::LowerUnrolledLoop(tile::LoopOp op) {

@@ -271,7 +271,8 @@ def Tile_LoopOp : Tile_Op<"loop", [AttrSizedOperandSegments]> {
     A stage in its body may run `stages - 1` trips ahead of the rest. If it
     `has_producer`, all such stages are boxes, and run in a warp of their own. A
     loop with neither stages nor a window may issue the loads of `unroll` trips
-    at once. A loop over one axis may be reversed.
+    at once. A loop over one axis may be reversed. With a `governor`, it ignores
+    its axes, and runs for as long as that carried value, one i1, is true.
 
     With a window, a first trip and an end, it runs only those trips. The doubt
     then gets the totals, at each tile of `doubt_axes`. If it yields a true
@@ -282,6 +283,7 @@ def Tile_LoopOp : Tile_Op<"loop", [AttrSizedOperandSegments]> {
                        OptionalAttr<DenseI32ArrayAttr>:$doubt_axes,
                        UnitAttr:$is_reversed,
                        DefaultValuedAttr<I32Attr, "1">:$unroll,
+                       DefaultValuedAttr<SI32Attr, "-1">:$governor,
                        UnitAttr:$has_producer);
   let results = (outs Variadic<Tile>:$totals);
   let regions = (region SizedRegion<1>:$body, MaxSizedRegion<1>:$doubt);

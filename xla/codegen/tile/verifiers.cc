@@ -254,6 +254,13 @@ LogicalResult LoopOp::verify() {
       (getAxes().size() != 1 || !getWindow().empty() || getUnroll() == 0)) {
     return emitOpError("needs one axis and no window to reverse or unroll");
   }
+  if (const int governor = getGovernor();
+      governor >= 0 &&
+      (governor >= std::ssize(getInitial()) ||
+       !getElementTypeOrSelf(getInitial()[governor]).isInteger(1) ||
+       LayoutOf(getInitial()[governor]).bits() != 0)) {
+    return emitOpError("needs one carried i1 as its governor");
+  }
   const mlir::TypeRange carried = getInitial().getTypes();
   if (!getWindow().empty() && getWindow().size() != 2) {
     return emitOpError("needs a first trip and an end as its window");
