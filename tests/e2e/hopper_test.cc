@@ -330,7 +330,7 @@ TEST_P(ForcedTest, AgreesWithTheInterpreter) {
 INSTANTIATE_TEST_SUITE_P(All, ForcedTest, testing::ValuesIn(Cases()),
                          [](const auto& info) { return info.param.name; });
 
-TEST(HopperTest, LargeProductsGetGroupsAndBoxes) {
+TEST(HopperTest, LargeProductsGetWarpGroups) {
   const Dot fp8 = {.lhs = "f8e4m3fn", .result = "bf16", .rhs_depth = 1};
   auto sized = [](Dot dot, int m, int n, int k) {
     dot.m = m;
@@ -342,6 +342,8 @@ TEST(HopperTest, LargeProductsGetGroupsAndBoxes) {
       {sized({.result = "bf16"}, 8192, 8192, 8192),
        sized({.result = "bf16"}, 136, 264, 584)},
       {sized(fp8, 8192, 8192, 8192), sized(fp8, 136, 264, 784)},
+      {sized({.lhs = "f32"}, 4096, 4096, 4096),
+       sized({.lhs = "f32"}, 136, 264, 296)},
       {GatedPair(4096, 14336, 4096), GatedPair(136, 136, 584)},
       {Convolution(128, 56), Convolution(3, 10)}};
   for (const auto& [large, small] : pairs) {
@@ -350,7 +352,7 @@ TEST(HopperTest, LargeProductsGetGroupsAndBoxes) {
     const auto executable = CompileWithSchedulesOf(
         *ParseHloModule(large).value(), problem.module(), "sm_90a");
     ASSERT_EQ(executable.status(), absl::OkStatus());
-    EXPECT_FALSE(executable->kernels[0].tensor_maps.empty());
+    EXPECT_TRUE(absl::StrContains(executable->binaries[0].ptx.view(), "wgmma"));
     EXPECT_EQ(executable->kernels[0].spill_bytes, 0);
     EXPECT_EQ(problem.Check(*executable).shared_conflict_replays, 0);
   }

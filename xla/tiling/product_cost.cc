@@ -20,16 +20,18 @@ constexpr double kSpeedWithoutGroups = 0.62;
 constexpr double kBoxInstructions = 6;
 // With its descriptors.
 constexpr double kGroupProductInstructions = 3;
+constexpr double kRoundingInstructions = 3;  // To TF32.
+// A swizzled tile's half of the padding and the mbarriers of a pair.
+constexpr int64_t kSwizzleOverheadBytes = (kSwizzleAlignment + 256) / 2;
 
 }  // namespace
 
 int64_t Estimator::StageBytes(const Tile& stage) const {
   const int64_t slots = std::min<int64_t>(tiled_.schedule().stages,
                                           tiled_.TileCount(stage.body->axes));
-  // A swizzled tile may follow padding, and have mbarriers.
   return ((slots * ByteWidth(stage.type))
           << std::popcount(stage.layout.bits())) +
-         (stage.group_layout ? kSwizzleAlignment / 2 : 0);
+         (stage.group_layout ? kSwizzleOverheadBytes : 0);
 }
 
 Estimator::Footprint Estimator::AddStage(const Tile& stage, double runs) {
@@ -41,7 +43,10 @@ Estimator::Footprint Estimator::AddStage(const Tile& stage, double runs) {
   if (stage.group_layout && !has_producer) ahead = std::max(1, ahead - 1);
   const double instructions = instructions_;
   const double cache_cycles = cache_cycles_;
-  const Footprint footprint = AddRegion(*stage.body, runs, 2.0 * ahead);
+  const double load_rounds = load_rounds_;
+  // However far ahead it runs, it has one trip's loads in registers.
+  const Footprint footprint = AddRegion(*stage.body, runs, 1);
+  load_rounds_ = load_rounds + (load_rounds_ - load_rounds) / (2.0 * ahead);
   if (stage.box) {
     // No thread computes the addresses of a box's elements.
     instructions_ = instructions + runs * kBoxInstructions;
@@ -53,6 +58,10 @@ Estimator::Footprint Estimator::AddStage(const Tile& stage, double runs) {
   if (!has_producer) barriers_ += stage.runs_ahead ? runs / 2 : 2 * runs;
   if (stage.is_async) return {};
   AddSharedTraffic(stage.layout, stage.type, runs);
+  if (stage.group_layout && stage.type == PrimitiveType::kF32) {
+    instructions_ +=
+        runs * stage.layout.register_count() * kRoundingInstructions;
+  }
   return footprint;
 }
 
@@ -81,18 +90,19 @@ int Estimator::AddDot(const Tile& dot, double runs) {
       (device_.has_warp_groups() && !dot.in_groups ? kSpeedWithoutGroups : 1);
   matrix_flops_ += 2 * runs * depth * dot.layout.register_count() *
                    tiled_.threads().count() / speed;
-  if (dot.in_groups) {
-    return AddGroupOperands(
-        dot, runs * depth / static_cast<double>(instruction.depth));
-  }
+  const double steps = runs * depth / static_cast<double>(instruction.depth);
+  if (dot.in_groups) return AddGroupOperands(dot, steps);
   int registers = 0;
   for (const Tile* operand : {dot.operands[0], dot.operands[1]}) {
     if (operand->kind != Tile::Kind::kStage) {
       registers += RegistersOf(operand->layout, operand->type);
       continue;
     }
-    AddSharedTraffic(*operand->read_layout, operand->type,
-                     runs * depth / static_cast<double>(instruction.depth));
+    AddSharedTraffic(*operand->read_layout, operand->type, steps);
+    if (instruction.rounds_operands) {
+      instructions_ += steps * operand->read_layout->register_count() *
+                       kRoundingInstructions;
+    }
     // The next step's operands are read during this one.
     registers += 2 * std::min(RegistersOf(*operand->read_layout, operand->type),
                               kMostOperandRegisters);
