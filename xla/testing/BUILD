@@ -22,5 +22,6 @@ xla_library(
         "//xla/simulator:api",
         "//xla/target",
         "//xla/tiling",
+        "//xla/tiling:layouts",
     ],
 )

@@ -12,6 +12,7 @@
 #include "xla/runtime/host_run.h"
 #include "xla/runtime/platform.h"
 #include "xla/tiling/schedule_search.h"
+#include "xla/tiling/warp_group.h"
 
 namespace xla {
 namespace {
@@ -22,6 +23,26 @@ constexpr int kMostRegisters = 160;
 // Tiny tiles make every block repeat a whole reduction, which takes minutes to
 // simulate. The chosen schedules of test modules are estimated at microseconds.
 constexpr double kMostSeconds = 1e-3;
+
+// Small products would not get warp groups or bands by themselves.
+void DrawProductFields(const SymbolicTiledHloComputation& graph,
+                       const DeviceDescription& device, std::mt19937& random,
+                       Schedule& schedule) {
+  if (std::ranges::none_of(graph.instructions, [](const auto& node) {
+        return node->kind == SymbolicTiledHloInstruction::Kind::kContract;
+      })) {
+    return;
+  }
+  schedule.band = static_cast<int>(random() % 4);
+  if (!device.has_warp_groups() || random() % 3 == 0) return;
+  schedule.warp_groups = 1;
+  schedule.producer = static_cast<int>(random() % 2);
+  schedule.warps = std::max(schedule.warps, kGroupWarps);
+  for (int axis : graph.parallel) {
+    int64_t& tile = schedule.tiles[axis];
+    if (tile >= kLeastGroupColumns) tile = std::max(tile, kGroupRows);
+  }
+}
 
 Schedule DrawSchedule(const SymbolicTiledHloComputation& graph,
                       const DeviceDescription& device, std::mt19937& random) {
@@ -45,7 +66,8 @@ absl::Status Reschedule(HloInstruction& fusion, const DeviceDescription& device,
                        SymbolicTiledHloComputation::Analyze(
                            FusionView::Of(*fusion.fused_computation())));
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const Schedule schedule = DrawSchedule(graph, device, random);
+    Schedule schedule = DrawSchedule(graph, device, random);
+    DrawProductFields(graph, device, random, schedule);
     const auto tiled = TiledHloComputation::Bind(graph, schedule, device);
     if (!tiled.ok()) continue;
     const Cost cost = EstimateCost(*tiled);
