@@ -137,6 +137,10 @@ class TiledGraphBuilder {
   // end of the depth.
   const Tile* Factor(const Scope& scope, const Node& product,
                      const Node& operand, const TileLayout& layout);
+  // A left operand that all trips share, kept in registers, or null. AMD's
+  // cores have registers to spare, and little shared memory.
+  const Tile* Resident(const Scope& scope, const Node& product, const Node& lhs,
+                       const Columns& depth_order);
   const Tile* Stage(const Scope& user_scope, const Node& product,
                     const Node& operand, int kept_axis,
                     const Columns& depth_order);

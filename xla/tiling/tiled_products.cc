@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "xla/base/math.h"
 #include "xla/tiling/group_stages.h"
 #include "xla/tiling/tiled_builder.h"
 
@@ -55,7 +56,8 @@ const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
   const Columns order =
       held_order ? *held_order : PlainDepthOrder(shape_, axes);
   const Tile* rows = held_order ? Factor(scope, product, lhs, *held)
-                                : Stage(scope, product, lhs, axes.row, order);
+                                : Resident(scope, product, lhs, order);
+  if (!rows) rows = Stage(scope, product, lhs, axes.row, order);
   const Tile* columns = Stage(scope, product, rhs, axes.column, order);
   return Add(scope, {.kind = Kind::kDot,
                      .symbolic = &product,
@@ -66,6 +68,29 @@ const Tile* TiledGraphBuilder::MultiplyOnMatrixUnit(const Scope& scope,
                      .matrix_axes = axes,
                      .depth_order = order,
                      .in_groups = layouts_.IsInGroups(product)});
+}
+
+const Tile* TiledGraphBuilder::Resident(const Scope& scope, const Node& product,
+                                        const Node& lhs,
+                                        const Columns& depth_order) {
+  constexpr int kMostBytesPerThread = 128;
+  const Scope& home = HomeOf(scope, lhs.axes | product.reduced);
+  const MatrixAxes axes = *layouts_.MatrixAxesOf(product);
+  if (tiled_.device().vendor != Vendor::kAmd || !scope.is_loop ||
+      &home == &scope || lhs.is_chained || !lhs.axes.contains(axes.depth)) {
+    return nullptr;
+  }
+  const MatrixInstruction& instruction =
+      *MatrixInstructionFor(product, tiled_.device());
+  TileLayout layout = OperandLayout(instruction, shape_, axes, axes.row,
+                                    layouts_.OfReduction(product), depth_order);
+  layout.registers.insert(layout.registers.end(),
+                          depth_order.begin() + Log2Floor(instruction.depth),
+                          depth_order.end());
+  if (layout.register_count() * ByteWidth(lhs.type) > kMostBytesPerThread) {
+    return nullptr;
+  }
+  return Factor(home, product, lhs, layout);
 }
 
 const Tile* TiledGraphBuilder::Factor(const Scope& scope, const Node& product,
