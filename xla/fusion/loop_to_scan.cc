@@ -46,8 +46,8 @@ class ScanWriter {
 
   std::optional<LoopAsScan> Write() && {
     const int64_t count = loop_.shape().tuple_size();
-    std::vector<std::optional<Output>> outputs;
-    for (int64_t i = 0; i < count; ++i) outputs.push_back(OutputAt(i));
+    std::vector<std::optional<Output>> outputs(count);
+    for (int64_t i = 0; i < count; ++i) outputs[i] = OutputAt(i);
     const auto first = absl::c_find_if(
         outputs, [](const auto& output) { return output.has_value(); });
     is_reverse_ = first != outputs.end() && (*first)->window.step < 0;

@@ -360,7 +360,7 @@ HeldRows FindHeldRows(const FusionView& view) { return RowFinder(view).Find(); }
 
 SymbolicExpr PositionOf(absl::Span<const SymbolicExpr> index,
                         absl::Span<const int64_t> dimensions) {
-  const SymbolicExpr position = Linearize(index, dimensions);
+  SymbolicExpr position = Linearize(index, dimensions);
   AxisSet divided;
   bool subtracts = false;
   for (const auto& [atom, coefficient] : position.terms()) {
@@ -374,7 +374,7 @@ SymbolicExpr PositionOf(absl::Span<const SymbolicExpr> index,
   SymbolicIndex digits;
   absl::flat_hash_map<int, SymbolicExpr> sums;
   const SymbolicExpr in_digits = position.Substitute([&](const auto& variable) {
-    const SymbolicExpr whole({variable, 1});
+    SymbolicExpr whole({variable, 1});
     if (variable.variable >= kMaxAxes || !divided.contains(variable.variable)) {
       return whole;
     }
