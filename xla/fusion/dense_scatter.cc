@@ -1,5 +1,6 @@
 // A scatter with one update for each row, such as the gradient of picking each
-// row's label, is a select. That spares its operand a trip through memory.
+// row's label, is a select. So is one of a single window at a known place. That
+// spares its operand a trip through memory.
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -88,14 +89,36 @@ bool IsArithmetic(const HloComputation& function) {
   });
 }
 
+// An array that is in memory anyway is better updated there, unless most of it
+// changes.
+bool IsWorthRewriting(const HloInstruction& scatter) {
+  using enum HloOpcode;
+  const HloInstruction& array = *scatter.operand(0);
+  const bool is_computed = array.IsElementwise() ||
+                           array.opcode() == kConcatenate ||
+                           array.opcode() == kPad || array.opcode() == kSlice;
+  return array.opcode() == kBroadcast ||
+         (is_computed && array.user_count() == 1) ||
+         2 * scatter.operand(2)->shape().element_count() >=
+             array.shape().element_count();
+}
+
+// The start of a scatter's only window, if that is known and within `room`.
+std::optional<int64_t> KnownStart(const HloInstruction& start, int64_t room) {
+  if (start.shape().element_count() != 1) return std::nullopt;
+  const std::optional<Literal> known = KnownValue(start);
+  if (!known || known->GetAsInt64(0) < 0 || known->GetAsInt64(0) > room) {
+    return std::nullopt;
+  }
+  return known->GetAsInt64(0);
+}
+
 }  // namespace
 
 void MakeScatterDense(HloInstruction* scatter) {
   HloInstruction* array = scatter->operand(0);
-  // An array that is in memory anyway is better updated there.
   if (scatter->operand_count() != 3 || !IsArithmetic(*scatter->to_apply()) ||
-      !(array->opcode() == HloOpcode::kBroadcast ||
-        (array->IsElementwise() && array->user_count() == 1))) {
+      !IsWorthRewriting(*scatter)) {
     return;
   }
   const Shape& shape = array->shape();
@@ -130,26 +153,50 @@ void MakeScatterDense(HloInstruction* scatter) {
     if (rows[i] < 0 && sizes[i] > 1) return;
     places[of_indices[i]] = rows[i];
   }
-  // A window is one element thick where it is placed, and whole elsewhere.
+  // Where it is placed, a window is one element thick or is padded to its known
+  // place. Elsewhere it is whole.
+  PaddingConfig padding(updates->shape().rank());
   const std::vector<int64_t> windowed = OtherDimensions(
       shape.rank(),
       {numbers.inserted_window_dims, numbers.input_batching_dims});
   for (size_t i = 0; i < windowed.size(); ++i) {
     const int64_t d = numbers.update_window_dims[i];
-    const bool is_placed = absl::c_linear_search(started, windowed[i]);
-    if (updates->shape().dimensions(d) !=
-        (is_placed ? 1 : shape.dimensions(windowed[i]))) {
-      return;
-    }
+    const int64_t thickness = updates->shape().dimensions(d);
+    const int64_t room = shape.dimensions(windowed[i]) - thickness;
     places[d] = windowed[i];
+    if (!absl::c_linear_search(started, windowed[i])) {
+      if (room > 0) return;
+    } else if (thickness > 1) {
+      const auto start = absl::c_find_if(starts, [&](const auto& candidate) {
+        return candidate.first == windowed[i];
+      });
+      const std::optional<int64_t> known =
+          start == starts.end() ? std::nullopt
+                                : KnownStart(*start->second, room);
+      if (!known) return;
+      padding[d] = {*known, room - *known};
+      starts.erase(start);
+    }
   }
   for (const int64_t d : numbers.inserted_window_dims) {
     if (!absl::c_linear_search(started, d) && shape.dimensions(d) > 1) return;
   }
 
-  HloInstruction* result = ApplyToArrays(
-      *scatter->to_apply(),
-      {array, Spread(updates, updates->shape().dimensions(), places, shape)});
+  HloComputation* computation = scatter->parent();
+  const bool is_padded = padding != PaddingConfig(padding.size());
+  const auto place = [&](HloInstruction* window) {
+    if (is_padded) {
+      const Shape scalar = Shape::Scalar(window->shape().element_type());
+      window = MakePad(window, MakeZeros(computation, scalar), padding);
+    }
+    return Spread(window, window->shape().dimensions(), places, shape);
+  };
+  HloInstruction* result =
+      ApplyToArrays(*scatter->to_apply(), {array, place(updates)});
+  if (is_padded) {
+    const Shape mask = updates->shape().WithType(PrimitiveType::kPred);
+    result = MakeSelect(place(MakeSplat(computation, mask, 1)), result, array);
+  }
   for (const auto& [d, start] : starts) {
     // A start that this wraps was out of range, and stays so.
     const PrimitiveType type =
@@ -159,13 +206,13 @@ void MakeScatterDense(HloInstruction* scatter) {
             : PrimitiveType::kS32;
     HloInstruction* is_hit = MakeCompare(
         ComparisonDirection::kEq,
-        MakeIota(scatter->parent(), shape.WithType(type), d),
+        MakeIota(computation, shape.WithType(type), d),
         Spread(start->shape().element_type() == type ? start
                                                      : MakeConvert(start, type),
                sizes, rows, shape));
     result = MakeSelect(is_hit, result, array);
   }
-  scatter->parent()->ReplaceInstruction(scatter, result);
+  computation->ReplaceInstruction(scatter, result);
 }
 
 }  // namespace xla

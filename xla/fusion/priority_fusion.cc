@@ -42,6 +42,16 @@ const HloInstruction* StorageOf(const HloInstruction* hlo) {
   return hlo;
 }
 
+bool ShareWork(const Group& a, const Group& b) {
+  if (!a.roots[0]->shape().is_array()) return false;
+  const int64_t count = a.roots[0]->shape().element_count();
+  return absl::c_any_of(a.members, [&](const HloInstruction* member) {
+    return member->IsElementwise() &&
+           member->shape().element_count() == count &&
+           absl::c_linear_search(b.members, member);
+  });
+}
+
 class Fuser {
  public:
   Fuser(HloComputation& computation, const SoftmaxChains& chains,
@@ -347,6 +357,19 @@ class Fuser {
       for (int i = 0; i < kSiblingsEachWay; ++i) {
         if (before != readers.begin()) siblings.insert(*--before);
         if (after != readers.end()) siblings.insert(*after++);
+      }
+    }
+    // And those that do some of its work for the same reader, as the sines do
+    // beside the cosines.
+    const Group& group = kernels_[id].group;
+    const absl::btree_set<KernelId> readers = ReadersOf(group);
+    if (readers.size() != 1) return siblings;
+    for (const HloInstruction* input :
+         kernels_[*readers.begin()].group.inputs) {
+      const KernelId other = ValueOf(input).producer;
+      if (other >= 0 && other != id &&
+          ShareWork(group, kernels_[other].group)) {
+        siblings.insert(other);
       }
     }
     return siblings;

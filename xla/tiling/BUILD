@@ -77,6 +77,8 @@ xla_library(
         "kernel_part.cc",
         "layout_choice.cc",
         "layout_choice.h",
+        "live_registers.cc",
+        "live_registers.h",
         "overwrite.cc",
         "product_cost.cc",
         "product_schedules.cc",

@@ -130,7 +130,8 @@ bool ReplacesCarried(const Tile& tile) {
 
 // The registers that wait while `tile` runs. The assembler can interleave plain
 // arithmetic to save registers, but not a loop or a barrier.
-int LiveAcross(const TiledRegion& region, const Tile& tile) {
+int LiveAcross(const TiledRegion& region, const Tile& tile,
+               const LiveRegisters& live) {
   const auto& all = region.instructions;
   const auto here = absl::c_find(all, &tile);
   absl::flat_hash_set<const Tile*> used(region.yields.begin(),
@@ -146,7 +147,7 @@ int LiveAcross(const TiledRegion& region, const Tile& tile) {
       continue;
     }
     if (used.contains(*value) && !ReplacesCarried(earlier)) {
-      registers += RegistersOf(earlier.layout, earlier.type);
+      registers += live.Words(earlier);
     }
   }
   return registers;
@@ -202,10 +203,11 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
   int64_t ring_bytes = 0;
   Footprint inner;
   for (const Tile* tile : region.instructions) {
-    const int registers = RegistersOf(tile->layout, tile->type);
+    const int registers = live_.Words(*tile);
     auto nest = [&](Footprint footprint) {
-      inner.registers = std::max(
-          inner.registers, footprint.registers + LiveAcross(region, *tile));
+      inner.registers =
+          std::max(inner.registers,
+                   footprint.registers + LiveAcross(region, *tile, live_));
       inner.shared_bytes = std::max(inner.shared_bytes, footprint.shared_bytes);
     };
     switch (tile->kind) {
@@ -345,7 +347,7 @@ void Estimator::AddArithmetic(const Tile& tile, const TiledRegion& region,
                ? InstructionsFor(*node.hlo)
                : 1 + InstructionsForIndex(node);
   }
-  instructions_ += runs * tile.layout.register_count() * each;
+  instructions_ += runs * live_.Elements(tile) * each;
 }
 
 void Estimator::AddAccess(const Tile& tile, const TiledRegion& region,

@@ -7,6 +7,7 @@
 
 #include "xla/base/math.h"
 #include "xla/tiling/cost_model.h"
+#include "xla/tiling/live_registers.h"
 #include "xla/tiling/tiled_hlo.h"
 
 namespace xla {
@@ -28,6 +29,7 @@ class Estimator {
         graph_(tiled.symbolic()),
         device_(tiled.device()),
         shape_(tiled.shape()),
+        live_(tiled),
         warps_(tiled.schedule().warps) {}
 
   Cost Estimate();
@@ -77,6 +79,7 @@ class Estimator {
   const SymbolicTiledHloComputation& graph_;
   const DeviceDescription& device_;
   const TileShape& shape_;
+  const LiveRegisters live_;
   const int warps_;
 
   // For one thread.

@@ -267,7 +267,21 @@ class RowFinder {
     const SymbolicExpr place =
         AxisOfSize(row->length, {row->Move(positions[0], 0)});
     reads.indices = {Delinearize(row->Move(positions[0], place), dimensions)};
-    ++reads.rows_above;
+    if (!view_.contains(&hlo) || !IsOnlyLoaded(hlo)) ++reads.rows_above;
+  }
+
+  // Whether to repeat it is just to load again, as for a filter's padded input.
+  bool IsOnlyLoaded(const HloInstruction& hlo) const {
+    const HloInstruction* source = &hlo;
+    while (view_.contains(source) && (source->opcode() == HloOpcode::kPad ||
+                                      source->opcode() == HloOpcode::kConvert ||
+                                      source->opcode() == HloOpcode::kReshape ||
+                                      source->opcode() == HloOpcode::kSlice)) {
+      source = source->operand(0);
+    }
+    const auto is_input = [&](auto* part) { return !view_.contains(part); };
+    return is_input(source) || (source->opcode() == HloOpcode::kConcatenate &&
+                                absl::c_all_of(source->operands(), is_input));
   }
 
   // False if rows are not held in a kernel with this instruction.

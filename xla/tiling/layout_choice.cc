@@ -19,6 +19,7 @@ constexpr int64_t kAddressesPerCycle = 16;
 // What the barriers of a conversion cost, in the cycles of CacheCycles.
 constexpr int64_t kBarrierCycles = 24;
 constexpr double kLeastSharedWork = 48;
+constexpr int64_t kLongestWindow = 8;
 
 // The one axis of `axes` whose tile is longer than 1, or -1.
 int OnlyTiledAxis(const TileShape& shape, AxisSet axes) {
@@ -238,7 +239,17 @@ TileLayout LayoutChoice::Coalesced(const Node* access, AxisSet axes,
         std::min(vector_size, access->access.vector_size *
                                   access->access.repeats[wish.order[0]]);
   }
-  // A reduction within a warp needs no shared memory.
+  // A reduction within a thread, such as over a filter's taps, needs no
+  // shuffles.
+  for (int axis : axes& tiled_.symbolic().sequential) {
+    const bool is_written_along =
+        access && access->kind == Kind::kStore && axis == wish.order[0];
+    if (in_registers == 0 && !is_written_along &&
+        tiled_.symbolic().axis_sizes[axis] <= kLongestWindow) {
+      wish.in_registers |= shape_.Bits(axis);
+    }
+  }
+  // And one within a warp needs no shared memory.
   if (!tiled_.symbolic().sequential.empty()) {
     wish.across_warps = shape_.Bits(tiled_.symbolic().parallel);
   }

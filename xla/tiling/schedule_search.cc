@@ -21,6 +21,7 @@ using Node = SymbolicTiledHloInstruction;
 
 constexpr int64_t kUnlimited = int64_t{1} << 30;
 constexpr double kCheapInstructions = 8;
+constexpr int64_t kLongestWindow = 8;
 // Only the best tiles are tried with these, as the band changes little else.
 constexpr int kOtherBands[] = {0, 4, 16, 32};
 
@@ -33,6 +34,7 @@ constexpr BlockSize kStreamingBlocks[] = {{128, 0}, {128, 1}, {256, 2}};
 // Larger blocks repeat less of the work that is broadcast.
 constexpr BlockSize kBroadcastingBlocks[] = {
     {128, 0}, {128, 1}, {256, 2}, {128, 4}};
+constexpr BlockSize kWindowBlocks[] = {{128, 1}, {128, 2}, {128, 4}};
 constexpr BlockSize kTransposingBlocks[] = {{128, 0}, {128, 2}, {256, 4}};
 constexpr BlockSize kReducingBlocks[] = {{128, 0}, {64, 1},  {128, 1},
                                          {128, 2}, {128, 4}, {256, 4},
@@ -71,7 +73,10 @@ class Proposer {
   std::vector<Schedule> Propose() && {
     ProductSchedules products = ProposeForProducts(graph_, device_);
     schedules_ = std::move(products.schedules);
-    if (!products.suffice) ProposeForPlainUnits();
+    if (!products.suffice) {
+      ProposeForPlainUnits();
+      ProposeForShortWindows();
+    }
     return std::move(schedules_);
   }
 
@@ -119,6 +124,13 @@ class Proposer {
                2 * line);
       }
     }
+    if (const Node* work = BroadcastWork()) {
+      const AxisList reversed(order_.rbegin(), order_.rend());
+      for (const AxisList& order : {order_, reversed}) {
+        Append(growths.emplace_back(Growth{{lead, kUnlimited}}), order,
+               all - work->axes);
+      }
+    }
     if (!graph_.sequential.empty()) {
       // Each thread reduces alone, or the block's threads reduce together.
       Append(growths.emplace_back(), order_, graph_.parallel);
@@ -152,19 +164,71 @@ class Proposer {
     return tile;
   }
 
-  bool BroadcastsWork() const {
-    return absl::c_any_of(graph_.instructions, [&](const auto& node) {
-      return node->kind == Node::Kind::kElementwise && !node->axes.empty() &&
-             node->axes != graph_.parallel &&
-             InstructionsFor(*node->hlo) > kCheapInstructions;
-    });
+  // The last costly value that a kernel without reductions broadcasts, or null.
+  const Node* BroadcastWork() const {
+    const Node* last = nullptr;
+    for (const auto& node : graph_.instructions) {
+      if (graph_.sequential.empty() && node->kind == Node::Kind::kElementwise &&
+          !node->axes.empty() && node->axes != graph_.parallel &&
+          InstructionsFor(*node->hlo) > kCheapInstructions) {
+        last = node.get();
+      }
+    }
+    return last;
+  }
+
+  // A parallel axis that moves a load as a sequential one does, or -1.
+  int SlidingAxis() const {
+    for (const auto& load : graph_.instructions) {
+      if (load->kind != Node::Kind::kLoad) continue;
+      for (int tap : load->axes & graph_.sequential) {
+        for (int axis : load->axes & graph_.parallel) {
+          if (load->access.strides[axis] == load->access.strides[tap]) {
+            return axis;
+          }
+        }
+      }
+    }
+    return -1;
+  }
+
+  // Each thread takes whole windows, such as the taps of a filter, in
+  // registers.
+  void ProposeForShortWindows() {
+    if (graph_.sequential.empty() || graph_.sequential.size() > 2) return;
+    for (int axis : graph_.sequential) {
+      if (graph_.axis_sizes[axis] > kLongestWindow) return;
+    }
+    const int sliding = SlidingAxis();
+    for (const auto [threads, vectors] : kWindowBlocks) {
+      std::vector<int64_t> tiles(graph_.axis_count(), 1);
+      int64_t room = int64_t{threads} * vector_ * vectors;
+      // Neighbouring windows share most of their loads.
+      if (sliding >= 0 && sliding != order_[0]) {
+        tiles[sliding] = TileFor(sliding, vectors);
+        room /= tiles[sliding];
+      }
+      for (int axis : order_) {
+        if (graph_.sequential.contains(axis)) {
+          tiles[axis] = PowerOfTwoCeil(graph_.axis_sizes[axis]);
+        } else {
+          room *= tiles[axis];
+          tiles[axis] = std::max(tiles[axis], TileFor(axis, room));
+          room /= tiles[axis];
+        }
+      }
+      if (room > 1) continue;
+      Add({.tiles = std::move(tiles),
+           .warps = threads / device_.warp_size,
+           .vector = neighbours_});
+    }
   }
 
   void ProposeForPlainUnits() {
     const absl::Span<const BlockSize> block_sizes =
         !graph_.sequential.empty() ? absl::MakeSpan(kReducingBlocks)
         : crossing_                ? absl::MakeSpan(kTransposingBlocks)
-        : BroadcastsWork()         ? absl::MakeSpan(kBroadcastingBlocks)
+        : BroadcastWork()          ? absl::MakeSpan(kBroadcastingBlocks)
                                    : absl::MakeSpan(kStreamingBlocks);
     for (Growth& growth : Growths()) {
       Append(growth, order_, graph_.parallel | graph_.sequential);

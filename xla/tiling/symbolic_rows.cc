@@ -58,6 +58,32 @@ std::optional<BitMoves> FindBitMoves(const Node& reindex,
   return bits;
 }
 
+// The arrays that `hlo` is computed from element for element, short of splats.
+absl::flat_hash_set<const HloInstruction*> TermsOf(const HloInstruction& hlo,
+                                                   const FusionView& view) {
+  absl::flat_hash_set<const HloInstruction*> terms;
+  for (std::vector<const HloInstruction*> left = {&hlo}; !left.empty();) {
+    const HloInstruction* term = left.back();
+    left.pop_back();
+    const bool is_splat = term->opcode() == HloOpcode::kBroadcast &&
+                          term->operand(0)->shape().is_scalar();
+    if (!is_splat && terms.insert(term).second && view.contains(term) &&
+        term->IsElementwise()) {
+      left.insert(left.end(), term->operands().begin(), term->operands().end());
+    }
+  }
+  return terms;
+}
+
+// As the two halves of a rotation have.
+bool HaveCommonTerms(const HloInstruction& a, const HloInstruction& b,
+                     const FusionView& view) {
+  const auto terms = TermsOf(a, view);
+  return absl::c_any_of(TermsOf(b, view), [&](const HloInstruction* term) {
+    return terms.contains(term);
+  });
+}
+
 }  // namespace
 
 bool SymbolicGraphBuilder::RunsAlongRows(const IndexingMap& map,
@@ -79,8 +105,11 @@ bool SymbolicGraphBuilder::SharesParts(const HloInstruction& concatenate,
       plan_.held_rows->contains(part.operand(0))) {
     return false;
   }
-  return (step_.loop || !plan_.held_rows->empty()) && Contains(part) &&
-         part.shape().element_count() > 0;
+  if (!Contains(part) || part.shape().element_count() == 0) return false;
+  return step_.loop || !plan_.held_rows->empty() ||
+         (concatenate.operand_count() == 2 &&
+          HaveCommonTerms(*concatenate.operand(0), *concatenate.operand(1),
+                          view_));
 }
 
 std::optional<HeldRow> SymbolicGraphBuilder::RowToHold(

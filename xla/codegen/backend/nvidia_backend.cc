@@ -104,6 +104,36 @@ absl::Status AssemblePtx(std::string_view target, DeviceCode& code) {
   return absl::OkStatus();
 }
 
+// Left alone, the assembler spills a little to fit one more block on a core.
+// This asks such kernels for fewer blocks, and says whether there were any.
+bool AskForFewerBlocks(const llvm::Module& module, DeviceCode& code) {
+  constexpr int kRegistersPerCore = 65536;
+  constexpr int kMostRegisters = 255;
+  constexpr int kFurtherRegisters = 16;
+  bool changed = false;
+  for (const llvm::Function& kernel : module) {
+    const std::string name = kernel.getName().str();
+    const auto used = code.kernels.find(name);
+    if (used == code.kernels.end() || used->second.spill_bytes == 0 ||
+        used->second.registers == kMostRegisters) {
+      continue;
+    }
+    const auto threads = static_cast<int>(
+        kernel.getFnAttributeAsParsedInteger("nvvm.reqntid", 1));
+    const int blocks = kRegistersPerCore /
+                       (threads * (used->second.registers + kFurtherRegisters));
+    const size_t entry = code.ptx.find(absl::StrCat(".entry ", name, "("));
+    const size_t body = code.ptx.find("\n{", entry);
+    if (blocks == 0 || body == std::string::npos ||
+        code.ptx.find(".minnctapersm", entry) < body) {
+      continue;
+    }
+    code.ptx.insert(body, absl::StrCat("\n.minnctapersm ", blocks));
+    changed = true;
+  }
+  return changed;
+}
+
 class Nvidia final : public VendorBackend {
  public:
   Nvidia() {
@@ -155,6 +185,9 @@ class Nvidia final : public VendorBackend {
         code.ptx,
         GenerateCode(module, machine, llvm::CodeGenFileType::AssemblyFile));
     XLA_RETURN_IF_ERROR(AssemblePtx(machine.getTargetCPU(), code));
+    if (AskForFewerBlocks(module, code)) {
+      XLA_RETURN_IF_ERROR(AssemblePtx(machine.getTargetCPU(), code));
+    }
     return code;
   }
 
