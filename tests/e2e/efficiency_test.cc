@@ -122,6 +122,19 @@ TEST(DisassemblyTest, ProductsAndConvolutionsUseMatrixUnits) {
   }
 }
 
+TEST(DisassemblyTest, AmdMultipliesWhileTheNextLoadsAreInFlight) {
+  for (std::string_view target : {"gfx942", "gfx1100"}) {
+    const std::string code = Disassemble(Product(8192), target);
+    const std::string_view product = target == "gfx942" ? "v_mfma" : "v_wmma";
+    const size_t last_product = code.rfind(product);
+    ASSERT_NE(last_product, std::string::npos);
+    const size_t last_load = code.rfind("global_load", last_product);
+    EXPECT_LT(code.rfind("s_barrier", last_product), code.find(product));
+    EXPECT_LT(last_load, code.find(product));
+    EXPECT_GT(code.find("vmcnt", last_load), last_product);
+  }
+}
+
 TEST(DisassemblyTest, SoftmaxAndTransposeMoveOnlySixteenBytesAtATime) {
   for (const std::string& text : {Softmax(32768), Transpose(8192)}) {
     for (std::string_view target : {"sm_80", "sm_90a"}) {

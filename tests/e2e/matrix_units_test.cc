@@ -127,5 +127,93 @@ TEST_P(FormTest, MultipliesOverSeveralTripsWithTails) {
 INSTANTIATE_TEST_SUITE_P(All, FormTest, testing::ValuesIn(kForms),
                          testing::PrintToStringParamName());
 
+// In each, $M x $K is multiplied by $K x $N.
+struct Kernel {
+  friend void PrintTo(const Kernel& kernel, std::ostream* out) {
+    *out << kernel.name;
+  }
+  std::string Text(int64_t m, int64_t n, int64_t k) const {
+    return absl::StrReplaceAll(text, {{"$M", absl::StrCat(m)},
+                                      {"$N", absl::StrCat(n)},
+                                      {"$K", absl::StrCat(k)},
+                                      {"$HALF", absl::StrCat(k / 2)},
+                                      {"$GROUPS", absl::StrCat(k / 128)}});
+  }
+
+  std::string_view name;
+  int64_t rows;
+  std::string_view text;
+};
+
+constexpr Kernel kKernels[] = {
+    {"scaled_fp8", 4096, R"(ENTRY e {
+      a = f8e4m3fn[$M,$K] parameter(0)
+      b = f8e4m3fn[$N,$K] parameter(1)
+      scale = f32[$N] parameter(2)
+      c = f32[$M,$N] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={1}
+      scales = f32[$M,$N] broadcast(scale), dimensions={1}
+      d = f32[$M,$N] multiply(c, scales)
+      ROOT r = bf16[$M,$N] convert(d)
+    })"},
+    {"nibbles_times_bytes", 64, R"(
+    add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }
+    ENTRY e {
+      x = s8[$M,$GROUPS,128] parameter(0)
+      packed = s8[$N,$HALF,1] parameter(1)
+      scale = f32[$N,$GROUPS] parameter(2)
+      four = s8[] constant(4)
+      fours = s8[$N,$HALF,1] broadcast(four), dimensions={}
+      raised = s8[$N,$HALF,1] shift-left(packed, fours)
+      low = s8[$N,$HALF,1] shift-right-arithmetic(raised, fours)
+      high = s8[$N,$HALF,1] shift-right-arithmetic(packed, fours)
+      pairs = s8[$N,$HALF,2] concatenate(low, high), dimensions={2}
+      w = s8[$N,$GROUPS,128] reshape(pairs)
+      sums = s32[$GROUPS,$M,$N] dot(x, w), lhs_batch_dims={1}, rhs_batch_dims={1}, lhs_contracting_dims={2}, rhs_contracting_dims={2}
+      wide = f32[$GROUPS,$M,$N] convert(sums)
+      scales = f32[$GROUPS,$M,$N] broadcast(scale), dimensions={2,0}
+      scaled = f32[$GROUPS,$M,$N] multiply(wide, scales)
+      zero = f32[] constant(0)
+      total = f32[$M,$N] reduce(scaled, zero), dimensions={0}, to_apply=add
+      ROOT r = bf16[$M,$N] convert(total)
+    })"},
+    {"vector_times_a_slice", 1, R"(ENTRY e {
+      x = bf16[$M,$K] parameter(0)
+      stack = f32[$K,2,$N] parameter(1)
+      layer = s32[] parameter(2)
+      zero = s32[] constant(0)
+      slice = f32[$K,1,$N] dynamic-slice(stack, zero, layer, zero), dynamic_slice_sizes={$K,1,$N}
+      w = bf16[$K,1,$N] convert(slice)
+      ROOT r = bf16[$M,1,$N] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    })"},
+};
+
+class FullSizeTest : public testing::TestWithParam<Kernel> {};
+
+TEST_P(FullSizeTest, ItsScheduleIsRightOnASmallerSize) {
+  const Kernel& kernel = GetParam();
+  for (std::string_view target : {"sm_90a", "gfx950"}) {
+    SCOPED_TRACE(target);
+    const auto full =
+        ParseHloModule(kernel.Text(kernel.rows, 12288, 4096)).value();
+    const Executable executable = CompileForTest(*full, target).value();
+    ASSERT_EQ(executable.kernels.size(), 1);
+    EXPECT_EQ(executable.kernels[0].spill_bytes, 0);
+
+    const int64_t rows = std::min<int64_t>(kernel.rows, 256);
+    // With fewer columns, the sum would be shared out between blocks.
+    const int64_t columns = kernel.rows == 64 ? 2048 : 256;
+    const auto small = ParseHloModule(kernel.Text(rows, columns, 640)).value();
+    const TegulaSimCounters counters =
+        Check(CompileWithSchedulesOf(*full, *small, target), *small, 0.01);
+    EXPECT_EQ(counters.matrix_multiply_adds,
+              rows == 1 ? 0 : rows * columns * 640);
+    EXPECT_GE(counters.global_bytes_requested,
+              0.9 * 32 * counters.global_sectors);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, FullSizeTest, testing::ValuesIn(kKernels),
+                         testing::PrintToStringParamName());
+
 }  // namespace
 }  // namespace xla

@@ -18,6 +18,7 @@
 #include "xla/tiling/block_order.h"
 #include "xla/tiling/estimator.h"
 #include "xla/tiling/group_stages.h"
+#include "xla/tiling/hoisted_loads.h"
 #include "xla/tiling/layout_choice.h"
 #include "xla/tiling/reindex_layout.h"
 #include "xla/tiling/shared_layout.h"
@@ -160,6 +161,8 @@ double InstructionsFor(const HloInstruction& hlo) {
   const double width = ByteWidth(type) == 8 ? 4 : 1;
   if (IsSoftmaxWeight(hlo) && width == 1) return 2;
   switch (hlo.opcode()) {
+    case HloOpcode::kConvert:
+      return IsFloat(type) && ByteWidth(type) == 1 ? 5 : width;
     case HloOpcode::kDivide:
     case HloOpcode::kRemainder:
       return width * (IsFloat(type) ? 6 : 20);
@@ -266,6 +269,11 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
         if (const int64_t entries = TableSizeOf(*tile); entries > 0) {
           instructions_ += runs * static_cast<double>(entries) *
                            (2 + InstructionsForIndex(*tile->symbolic));
+          break;
+        }
+        if (const int64_t table = HoistedBytes(tiled_, region, *tile)) {
+          AddHoisted(*tile, region, runs);
+          ring_bytes += table;
           break;
         }
         AddArithmetic(*tile, region, runs);
@@ -520,7 +528,11 @@ double Estimator::Seconds(const Cost& cost) const {
       busiest + kUnhiddenShare * (absl::c_accumulate(times, 0.0) - busiest);
   const double spilling =
       cost.registers > allowed ? 4.0 * cost.registers / allowed : 1;
-  return (kLaunchSeconds + running) * spilling;
+  // Tiles of half the size would fill the device, and cover each other's
+  // barriers.
+  const double stalling =
+      matrix_flops_ > 0 && busy_cores > 0.5 && busy_cores < 1 ? 1.15 : 1;
+  return (kLaunchSeconds + running * stalling) * spilling;
 }
 
 std::string Cost::ToString() const {

@@ -69,6 +69,7 @@ class Estimator {
   double Seconds(const Cost& cost) const;
 
   // product_cost.cc
+  void AddHoisted(const Tile& load, const TiledRegion& loop, double runs);
   int64_t StageBytes(const Tile& stage) const;
   Footprint AddStage(const Tile& stage, double runs);
   // Returns the registers that its operands take.

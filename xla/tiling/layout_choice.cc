@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "xla/base/math.h"
 #include "xla/tiling/estimator.h"
 #include "xla/tiling/warp_group.h"
 
@@ -294,8 +295,16 @@ TileLayout LayoutChoice::OfStage(const Node& operand, PrimitiveType type,
   const Node* load = operand.largest_load;
   const int64_t staged = kVectorBytes / ByteWidth(type);
   if (CanCopy(operand, type, depth_axis)) return Coalesced(load, axes, staged);
-  // What goes through registers can be transposed there.
-  return Coalesced(load, axes, staged, shape_.LowBits(depth_axis, staged));
+  // What goes through registers can be transposed there. A thread that has few
+  // elements then loads narrower vectors, to write 8 bytes at a time.
+  int64_t loaded = staged;
+  if (load && load->access.vector_axis == kept_axis &&
+      (ByteWidth(type) == 1 || !tiled_.device().has_matrix_loads())) {
+    const int64_t each = shape_.size(kept_axis) * shape_.size(depth_axis) /
+                         tiled_.threads().count();
+    loaded = std::clamp(2 * each / staged, CeilDiv(staged, 4), staged);
+  }
+  return Coalesced(load, axes, loaded, shape_.LowBits(depth_axis, staged));
 }
 
 std::optional<TileLayout> LayoutChoice::OfChained(const Node& operand,

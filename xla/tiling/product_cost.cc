@@ -26,6 +26,16 @@ constexpr int64_t kSwizzleOverheadBytes = (kSwizzleAlignment + 256) / 2;
 
 }  // namespace
 
+void Estimator::AddHoisted(const Tile& load, const TiledRegion& loop,
+                           double runs) {
+  load_rounds_ += runs / static_cast<double>(tiled_.TileCount(loop.axes));
+  l2_bytes_ +=
+      runs * (ByteWidth(load.type) << std::popcount(load.layout.bits()));
+  reads_.push_back({load.symbolic->hlo, &loop, graph_.BytesOf(*load.symbolic)});
+  instructions_ += runs * load.layout.register_count();
+  cache_cycles_ += runs * load.layout.register_count() * warps_;
+}
+
 int64_t Estimator::StageBytes(const Tile& stage) const {
   const int64_t slots = std::min<int64_t>(tiled_.schedule().stages,
                                           tiled_.TileCount(stage.body->axes));
@@ -107,7 +117,12 @@ int Estimator::AddDot(const Tile& dot, double runs) {
     registers += 2 * std::min(RegistersOf(*operand->read_layout, operand->type),
                               kMostOperandRegisters);
   }
-  return registers;
+  // Some chips widen fp8 operands to f16. WMMA's are large, and LLVM reads
+  // several steps of them ahead.
+  const bool is_doubled =
+      instruction.rounds_sums || (device_.matrix_unit == MatrixUnit::kRdna3 &&
+                                  shape_.size(axis) > 2 * instruction.depth);
+  return is_doubled ? 2 * registers : registers;
 }
 
 }  // namespace xla

@@ -152,13 +152,17 @@ class ProductProposer {
     const size_t first = proposed_.schedules.size();
     const int row = MatrixAxis(FreeAxes(last, 0), graph_.stores[0], 128);
     const int column = MatrixAxis(FreeAxes(last, 1), graph_.stores[0], 128);
+    // It waits for memory, and longer trips keep more loads in flight.
+    const bool is_thin = std::min(graph_.axis_sizes[row],
+                                  graph_.axis_sizes[column]) <= 2 * kMatrixSide;
     for (const MatrixTile& tile : kMatrixTiles) {
-      for (int64_t depth_bytes : {64, 128}) {
+      for (int64_t depth_bytes : {64, 128, 256}) {
+        if (depth_bytes == 256 && !is_thin) continue;
         std::vector<int64_t> tiles(graph_.axis_count(), 1);
         for (const Node* product : products_) {
           if (!SuitsMatrixUnit(*product)) continue;
           const int depth = DepthAxis(*product);
-          const bool is_whole = IsNested(*product) && depth_bytes == 128 &&
+          const bool is_whole = IsNested(*product) && depth_bytes >= 128 &&
                                 graph_.axis_sizes[depth] <= kWholeDepth;
           tiles[depth] = DepthTile(
               *product,

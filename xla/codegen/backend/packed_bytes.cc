@@ -37,9 +37,11 @@ class BlockRewriter {
       } else if (auto* last =
                      llvm::dyn_cast<llvm::InsertElementInst>(&instruction)) {
         RewriteVector(*last);
+      } else if (llvm::isa<llvm::SIToFPInst, llvm::UIToFPInst>(instruction)) {
+        RewriteConversion(instruction);
       }
     }
-    return !results_.empty();
+    return !words_.empty();
   }
 
  private:
@@ -123,6 +125,21 @@ class BlockRewriter {
                                             left->place);
     results_[result] = {word, left->place};
     binary.replaceAllUsesWith(result);
+  }
+
+  // NVIDIA converts a word to f32 on its main units, and anything narrower on
+  // those for special functions.
+  void RewriteConversion(Instruction& convert) {
+    llvm::Type* type = convert.getType();
+    if (type->isDoubleTy()) return;
+    const std::optional<Byte> byte = Locate(convert.getOperand(0));
+    if (!byte) return;
+    Value* top = b_.CreateShl(byte->word, 24 - 8 * byte->place);
+    Value* number = llvm::isa<llvm::SIToFPInst>(convert)
+                        ? b_.CreateAShr(top, 24)
+                        : b_.CreateLShr(top, 24);
+    convert.replaceAllUsesWith(
+        b_.CreateFPTrunc(b_.CreateSIToFP(number, b_.getFloatTy()), type));
   }
 
   Value* Permute(Value* low, Value* high, llvm::ArrayRef<int> places) {

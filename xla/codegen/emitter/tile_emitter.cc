@@ -16,6 +16,7 @@
 #include "xla/indexing/operand_indexing.h"
 #include "xla/tiling/block_order.h"
 #include "xla/tiling/group_stages.h"
+#include "xla/tiling/hoisted_loads.h"
 #include "xla/tiling/softmax_weight.h"
 
 namespace xla {
@@ -90,6 +91,9 @@ class TileEmitter {
         order, [&](const Tile* tile) { return !OverwritesAnInput(*tile); });
     for (const Tile* tile : order) {
       XLA_ASSIGN_OR_RETURN(Values values, Emit(*tile));
+      if (HoistedBytes(tiled_, region, *tile) > 0) {
+        values[0].getDefiningOp<tile::LoadOp>().setIsHoisted(true);
+      }
       values_[tile] = std::move(values);
     }
     return ValuesOf(region.yields);

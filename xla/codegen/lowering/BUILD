@@ -21,6 +21,7 @@ xla_library(
         "global_memory.cc",
         "group_dot.cc",
         "group_dot.h",
+        "hoisted_loads.cc",
         "index_builder.cc",
         "kernel_lowering.cc",
         "loop.cc",

@@ -75,6 +75,7 @@ Value KernelLowering::GlobalAddress(Value buffer, Type element,
 }
 
 void KernelLowering::LowerLoad(tile::LoadOp op) {
+  if (op.getIsHoisted()) return ReadHoisted(op);
   const Type element = op.getType().getElementType();
   const TileLayout layout = LayoutOf(op);
   Values registers(layout.register_count());

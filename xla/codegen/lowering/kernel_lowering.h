@@ -130,6 +130,10 @@ class KernelLowering {
   Values ConvertLayout(const Values& registers, const TileLayout& from,
                        const TileLayout& to);
 
+  // hoisted_loads.cc
+  void HoistLoads(tile::LoopOp loop);
+  void ReadHoisted(tile::LoadOp op);
+
   // reduce.cc
   void LowerReduce(tile::ReduceOp op);
   void ReduceWithinWarps(mlir::Region& combiner, TilePoint kept,

@@ -31,6 +31,7 @@ Values KernelLowering::RunTrips(tile::LoopOp op, const SymbolicExpr& first,
   const int64_t old_top = shared_top_;
   Pipeline pipeline(*this, op, first, count);
   pipeline.Fill();
+  HoistLoads(op);
   const Values bounds = {IntConstant(b_, 0), index_.Emit(count, 32),
                          IntConstant(b_, 1)};
   auto loop = b_.create<mlir::scf::ForOp>(bounds[0], bounds[1], bounds[2],

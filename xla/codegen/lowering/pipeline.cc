@@ -97,7 +97,10 @@ void KernelLowering::Pipeline::BeforeBody(const SymbolicExpr& trip) {
 }
 
 void KernelLowering::Pipeline::AfterBody(const SymbolicExpr& trip) {
-  if (tiles_ > ahead_) FinishLoads(trip + ahead_);
+  if (!rings_.empty() && tiles_ > ahead_) {
+    kernel_.target_.PinLoads(kernel_.b_);
+    FinishLoads(trip + ahead_);
+  }
   if (lag_) {
     hopper::WaitForProducts(kernel_.b_, static_cast<int>(overlapping_.size()),
                             {});

@@ -63,7 +63,7 @@ class TargetOps {
   virtual mlir::Value ThreadId(Builder& b) const = 0;
   virtual mlir::Value BlockId(Builder& b) const = 0;
   virtual void Barrier(Builder& b) const = 0;
-  // Keeps the loads before it from being moved down to their uses.
+  // Keeps loads and their uses apart: nothing is moved across it.
   virtual void PinLoads(Builder& b) const = 0;
   // The i32 `word` of the lane whose number differs in `lane_mask`.
   virtual mlir::Value ShuffleXor(Builder& b, mlir::Value word,

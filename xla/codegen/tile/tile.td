@@ -125,9 +125,11 @@ def Tile_LoadOp : Tile_Op<"load"> {
   let summary = "reads device memory, or gives zero where the condition fails";
   let description = [{
     Points of the tile that differ only in the bits `repeated` share an element.
+    If it `is_hoisted`, it is made for all trips before the loop that it is in.
   }];
   let arguments = !con((ins Buffer:$buffer), AccessArguments,
-                       (ins DefaultValuedOptionalAttr<I64Attr, "0">:$repeated));
+                       (ins DefaultValuedOptionalAttr<I64Attr, "0">:$repeated,
+                            UnitAttr:$is_hoisted));
   let results = (outs Tile:$result);
   let assemblyFormat = [{
     $buffer (`[` $symbols^ `:` type($symbols) `]`)? attr-dict `:` type($result)
