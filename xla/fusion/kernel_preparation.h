@@ -18,7 +18,7 @@ namespace xla {
 //   a few long rows.
 // - A topk, or a sort of which only one end is read, keeps the best of pieces.
 // - A convolution over a dilated input is made of dense ones.
-// - A scatter of one update to each row of a computed array is a select.
+// - A scatter of one update to each row, or of one known window, is a select.
 // - A scatter over half or more of an array that is still read is a
 //   concatenation.
 // - A concatenation of more arrays than a kernel takes is done in parts.

@@ -149,12 +149,7 @@ const Node* SymbolicGraphBuilder::Add(Node node) {
   for (const Node* operand : node.operands) {
     node.axes |= node.kind == Kind::kReindex ? operand->axes - node.along
                                              : operand->axes;
-    node.depth = std::max(node.depth, operand->depth);
   }
-  for (const Node* clamp : node.clamps) {
-    node.depth = std::max(node.depth, clamp->depth);
-  }
-  node.depth += node.is_reduction();
   plan_.live_together.push_back(node.axes | node.reduced);
   node.axes = node.axes - node.reduced;
   graph_.sequential |= node.reduced | node.along;

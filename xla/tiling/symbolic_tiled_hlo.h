@@ -101,8 +101,6 @@ struct SymbolicTiledHloInstruction {
   std::optional<BitMoves> bit_moves = {};  // Of a kReindex.
   // The largest load beneath it, short of any reduction.
   const SymbolicTiledHloInstruction* largest_load = nullptr;
-  // The longest chain of reductions and contractions that ends in it.
-  int depth = 0;
   // The maximum of a softmax's row. It is set on that maximum, on the sums that
   // can share its loop, and on what lies between them; see running_maximum.h.
   const SymbolicTiledHloInstruction* running = nullptr;
