@@ -114,7 +114,18 @@ constexpr std::string_view kSoftmax = R"(
     sums = f32[$ALL] call(sum), to_apply=rows
     shares = f32[$ALL] divide(weights, sums))";
 
-std::string_view FormText(Attention::Form form) {
+constexpr std::string_view kGradientOfScores = R"(
+    p = $T[$ALL] convert(shares)
+    dv = $T[$H,$N,$E] dot(p, seed), $BATCH, lhs_contracting_dims={1}, rhs_contracting_dims={1}
+    terms = f32[$ALL] multiply(dp, shares)
+    mean = f32[$H,$S] reduce(terms, zero), dimensions={2}, to_apply=add
+    means = f32[$ALL] call(mean), to_apply=rows
+    centred = f32[$ALL] subtract(dp, means)
+    d_scores = f32[$ALL] multiply(centred, shares)
+    d_scaled = f32[$ALL] select(mask, d_scores, zeros)
+    d_qk = f32[$ALL] multiply(d_scaled, scales))";
+
+std::string FormText(Attention::Form form) {
   switch (form) {
     case Attention::Form::kDivideFirst:
       return R"(
@@ -143,21 +154,23 @@ std::string_view FormText(Attention::Form form) {
     p = $T[$ALL] convert(kept)
     ROOT out = $T[$H,$S,$E] dot(p, v), $PV)";
     case Attention::Form::kGradient:
-      return R"(
-    p = $T[$ALL] convert(shares)
-    dv = $T[$H,$N,$E] dot(p, seed), $BATCH, lhs_contracting_dims={1}, rhs_contracting_dims={1}
-    dp = f32[$ALL] dot(seed, v), $BATCH, lhs_contracting_dims={2}, rhs_contracting_dims={2}
-    terms = f32[$ALL] multiply(dp, shares)
-    mean = f32[$H,$S] reduce(terms, zero), dimensions={2}, to_apply=add
-    means = f32[$ALL] call(mean), to_apply=rows
-    centred = f32[$ALL] subtract(dp, means)
-    d_scores = f32[$ALL] multiply(centred, shares)
-    d_scaled = f32[$ALL] select(mask, d_scores, zeros)
-    d_qk = f32[$ALL] multiply(d_scaled, scales)
+      return absl::StrCat(R"(
+    dp = f32[$ALL] dot(seed, v), $BATCH, lhs_contracting_dims={2}, rhs_contracting_dims={2})",
+                          kGradientOfScores, R"(
     ds = $T[$ALL] convert(d_qk)
     dq = $T[$H,$S,$D] dot(ds, k), $PV
     dk = $T[$H,$N,$D] dot(ds, q), $BATCH, lhs_contracting_dims={1}, rhs_contracting_dims={1}
-    ROOT all = ($T[$H,$S,$D], $T[$H,$N,$D], $T[$H,$N,$E]) tuple(dq, dk, dv))";
+    ROOT all = ($T[$H,$S,$D], $T[$H,$N,$D], $T[$H,$N,$E]) tuple(dq, dk, dv))");
+    case Attention::Form::kWideGradient:
+      return absl::StrCat(R"(
+    narrow_dp = $T[$ALL] dot(seed, v), $BATCH, lhs_contracting_dims={2}, rhs_contracting_dims={2}
+    dp = f32[$ALL] convert(narrow_dp))",
+                          kGradientOfScores, R"(
+    wide_k = f32[$H,$N,$D] convert(k)
+    wide_q = f32[$H,$S,$D] convert(q)
+    dq = f32[$H,$S,$D] dot(d_qk, wide_k), $PV
+    dk = f32[$H,$N,$D] dot(d_qk, wide_q), $BATCH, lhs_contracting_dims={1}, rhs_contracting_dims={1}
+    ROOT all = (f32[$H,$S,$D], f32[$H,$N,$D], $T[$H,$N,$E]) tuple(dq, dk, dv))");
   }
 }
 

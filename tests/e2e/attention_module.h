@@ -20,9 +20,10 @@ struct Attention {
   enum class Form : uint8_t {
     kDivideFirst,
     kDivideLast,
-    kLogSumExp,  // Subtracts that, and returns it too.
-    kGuarded,    // Gives masked weights the value zero outright.
-    kGradient,   // Returns the gradients of q, k and v.
+    kLogSumExp,     // Subtracts that, and returns it too.
+    kGuarded,       // Gives masked weights the value zero outright.
+    kGradient,      // Returns the gradients of q, k and v.
+    kWideGradient,  // The same, with dP rounded and dS in f32.
   };
 
   std::string Text() const;

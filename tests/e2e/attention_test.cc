@@ -162,6 +162,10 @@ TEST_P(FullSizeTest, HasLinearMemoryAndRightKernels) {
                   int64_t{large.heads} * large.queries * large.keys / 8);
       }
     }
+    const Executable executable = BuildExecutable(*full, device).value();
+    for (const auto& kernel : executable.kernels) {
+      EXPECT_EQ(kernel.spill_bytes, 0) << kernel.name;
+    }
     small.Check(BuildExecutable(*Parse(Shrink(PrintHloModule(*full))), device));
   }
 }
@@ -189,6 +193,7 @@ INSTANTIATE_TEST_SUITE_P(
                  Large({.depth = 192, .mask = kSegments, .form = kLogSumExp}),
                  1},
         FullSize{"gradient", Large({.form = kGradient}), 4},
+        FullSize{"wide_gradient", Large({.form = kWideGradient}), 4},
         FullSize{"decode", Large({.queries = 4, .mask = kLengths}), 2},
         FullSize{"paged", Large({.queries = 4, .mask = kLengths, .page = 16}),
                  2}),
@@ -244,6 +249,8 @@ std::string RemarksOn(const Attention& attention, bool allow_excess_precision) {
 TEST(AttentionTest, SaysWhatItRewroteAndWhatItLeftApart) {
   EXPECT_THAT(RemarksOn({}, true), HasSubstr("Online softmax"));
   EXPECT_EQ(RemarksOn({}, false), "");
+  EXPECT_THAT(RemarksOn({.form = kWideGradient}, true),
+              HasSubstr("gradient of the scores is rounded"));
   EXPECT_THAT(RemarksOn({.queries = 4, .keys = 8192}, true),
               HasSubstr("Split keys"));
   EXPECT_THAT(

@@ -49,6 +49,8 @@ constexpr double kSetUpInstructions = 16;
 // Of the tiles that reach a shortcut, the share that cannot take it.
 constexpr double kSlowShare = 0.2;
 constexpr int kAddressRegisters = 28;
+// To combine the whole results of two products, as a gradient does.
+constexpr int kCombiningRegisters = 16;
 constexpr int kMaxRegisters = 255;
 // The assembler stops issuing loads ahead at about this many registers.
 constexpr int kLoadAheadRegisters = 64;
@@ -232,10 +234,14 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
         ring_bytes += StageBytes(*tile);
         break;
       }
-      case Kind::kDot:
-        nest({.registers = AddDot(*tile, runs) +
-                           (ReplacesCarried(*tile) ? 0 : registers)});
+      case Kind::kDot: {
+        int result = ReplacesCarried(*tile) ? 0 : registers;
+        if (result > 0 && LiveAcross(region, *tile) >= result) {
+          result += kCombiningRegisters;
+        }
+        nest({.registers = AddDot(*tile, runs) + result});
         break;
+      }
       case Kind::kShortcut:
         AddRegion(*tile->body, runs * kSlowShare, 1);
         break;

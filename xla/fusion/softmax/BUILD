@@ -7,6 +7,8 @@ xla_library(
         "element.h",
         "factoring.cc",
         "factoring.h",
+        "gradient_rounding.cc",
+        "gradient_rounding.h",
         "joined_scores.cc",
         "joined_scores.h",
         "neighbours.cc",

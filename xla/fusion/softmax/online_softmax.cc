@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "xla/base/status.h"
 #include "xla/fusion/softmax/factoring.h"
+#include "xla/fusion/softmax/gradient_rounding.h"
 #include "xla/fusion/softmax/joined_scores.h"
 #include "xla/fusion/softmax/neighbours.h"
 #include "xla/fusion/softmax/recognition.h"
@@ -359,6 +360,7 @@ bool Rewrite(HloComputation& computation, const DeviceDescription& device,
       changed |= Rewriter(exponentials, options).Run(device);
   }
   if (!families.empty()) RemoveDeadInstructions(computation);
+  if (changed) MoveGradientRoundings(computation, options);
   return changed;
 }
 
