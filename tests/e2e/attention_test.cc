@@ -122,6 +122,7 @@ struct FullSize {
   std::string name;
   Attention attention;
   size_t most_launches;
+  bool may_store_scores = false;
 };
 
 // Every size below that is no power of two, and one that the simulator can run.
@@ -157,6 +158,7 @@ TEST_P(FullSizeTest, HasLinearMemoryAndRightKernels) {
     const std::vector<HloInstruction*> fusions = FusionsOf(*full);
     EXPECT_LE(fusions.size(), GetParam().most_launches);
     for (const HloInstruction* fusion : fusions) {
+      if (GetParam().may_store_scores) break;
       for (const Shape& result : fusion->shape().Leaves()) {
         EXPECT_LT(result.element_count(),
                   int64_t{large.heads} * large.queries * large.keys / 8);
@@ -194,6 +196,16 @@ INSTANTIATE_TEST_SUITE_P(
                  1},
         FullSize{"gradient", Large({.form = kGradient}), 4},
         FullSize{"wide_gradient", Large({.form = kWideGradient}), 4},
+        FullSize{"sparse_and_wide",
+                 {.heads = 96,
+                  .queries = 128,
+                  .keys = 4224,
+                  .depth = 576,
+                  .columns = 512,
+                  .mask = kNone,
+                  .page = 1},
+                 2,
+                 true},
         FullSize{"decode", Large({.queries = 4, .mask = kLengths}), 2},
         FullSize{"paged", Large({.queries = 4, .mask = kLengths, .page = 16}),
                  2}),

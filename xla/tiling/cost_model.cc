@@ -236,7 +236,7 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
       }
       case Kind::kDot: {
         int result = ReplacesCarried(*tile) ? 0 : registers;
-        if (result > 0 && LiveAcross(region, *tile) >= result) {
+        if (result > 0 && LiveAcross(region, *tile, live_) >= result) {
           result += kCombiningRegisters;
         }
         nest({.registers = AddDot(*tile, runs) + result});
