@@ -258,6 +258,15 @@ std::string RemarksOn(const Attention& attention, bool allow_excess_precision) {
   return text;
 }
 
+TEST(AttentionTest, SplitsAPrimeNumberOfKeys) {
+  const Attention attention = {.queries = 4, .keys = 2053, .mask = kLengths};
+  EXPECT_THAT(RemarksOn(attention, true), HasSubstr("Split keys"));
+  const Problem problem(attention);
+  for (const std::string_view target : kVendors) {
+    EXPECT_LE(problem.Check(target).launches, 3);
+  }
+}
+
 TEST(AttentionTest, SaysWhatItRewroteAndWhatItLeftApart) {
   EXPECT_THAT(RemarksOn({}, true), HasSubstr("Online softmax"));
   EXPECT_EQ(RemarksOn({}, false), "");

@@ -50,9 +50,7 @@ inline absl::Span<HloInstruction* const> InitialValuesOf(
   return reduce.operands().subspan(reduce.operand_count() / 2);
 }
 
-// Arrays of one size, which go through one variadic operation.
-using Arrays = std::vector<HloInstruction*>;
-
+// The rest are for arrays of one size, which go through one variadic operation.
 inline Arrays Each(absl::Span<HloInstruction* const> arrays,
                    absl::FunctionRef<HloInstruction*(HloInstruction*)> make) {
   Arrays made;

@@ -13,16 +13,18 @@
 #include "absl/strings/str_format.h"
 #include "xla/base/status.h"
 #include "xla/fusion/softmax/neighbours.h"
+#include "xla/passes/rewrite.h"
 #include "xla/tiling/softmax_weight.h"
 
 namespace xla {
 namespace {
 
-using Arrays = std::vector<HloInstruction*>;
 using Set = absl::flat_hash_set<const HloInstruction*>;
 
 constexpr size_t kMostMembers = 192;
 constexpr int kDeepestMask = 6;
+constexpr int64_t kLargeScoreBytes = int64_t{1} << 28;
+constexpr double kMostSlowdown = 2;
 
 // Arithmetic on broadcasts alone, such as a mask, is larger than its inputs.
 bool IsMadeOfBroadcasts(const HloInstruction& hlo, int depth = 0) {
@@ -159,7 +161,10 @@ absl::Status Judge(const Chain& chain, GroupPlanner& planner) {
     XLA_RETURN_IF_ERROR(add(apart, sink, {}));
     XLA_RETURN_IF_ERROR(add(fused, sink, Beneath(sink, scores)));
   }
-  if (fused <= apart) return absl::OkStatus();
+  // Memory that grows with the square of the length is worth some time.
+  const bool is_large =
+      chain.exponentials[0]->shape().byte_size() > kLargeScoreBytes;
+  if (fused <= apart * (is_large ? kMostSlowdown : 1)) return absl::OkStatus();
   return Unimplemented(absl::StrFormat(
       "the cost model gives %.1f us for recomputing the scores in tiles, and "
       "%.1f us for storing them",

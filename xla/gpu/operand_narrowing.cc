@@ -27,10 +27,6 @@ PrimitiveType TypeOf(const HloInstruction* hlo) {
   return hlo->shape().element_type();
 }
 
-HloInstruction* As(PrimitiveType type, HloInstruction* hlo) {
-  return TypeOf(hlo) == type ? hlo : MakeConvert(hlo, type);
-}
-
 // A multiplication or a division by a broadcast of `array`.
 struct Scale {
   HloOpcode opcode;

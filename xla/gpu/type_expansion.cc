@@ -17,10 +17,6 @@ PrimitiveType TypeOf(const HloInstruction* hlo) {
   return hlo->shape().element_type();
 }
 
-HloInstruction* As(PrimitiveType type, HloInstruction* hlo) {
-  return TypeOf(hlo) == type ? hlo : MakeConvert(hlo, type);
-}
-
 PrimitiveType UnsignedLike(PrimitiveType type) {
   return *ParsePrimitiveType(absl::StrCat("u", BitWidth(type)));
 }

@@ -166,6 +166,10 @@ HloInstruction* MakeZeros(HloComputation* computation, const Shape& shape) {
   return shape.is_scalar() ? zero : MakeBroadcast(zero, shape.dimensions());
 }
 
+HloInstruction* As(PrimitiveType type, HloInstruction* hlo) {
+  return hlo->shape().element_type() == type ? hlo : MakeConvert(hlo, type);
+}
+
 bool RemoveDeadInstructions(HloComputation& computation) {
   const int64_t count = computation.instruction_count();
   const std::vector<HloInstruction*> order = computation.PostOrder();

@@ -11,6 +11,8 @@
 
 namespace xla {
 
+using Arrays = std::vector<HloInstruction*>;
+
 // Whether it is a constant whose value the module's text gives.
 bool IsKnownConstant(const HloInstruction& instruction);
 
@@ -56,6 +58,9 @@ HloInstruction* MakeConstantTree(HloComputation* computation,
 
 // A broadcast of a scalar with no bit set. Unlike MakeSplat, for any type.
 HloInstruction* MakeZeros(HloComputation* computation, const Shape& shape);
+
+// A convert, unless `hlo` has that type already.
+HloInstruction* As(PrimitiveType type, HloInstruction* hlo);
 
 // Says whether there was anything to remove.
 bool RemoveDeadInstructions(HloComputation& computation);

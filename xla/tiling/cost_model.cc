@@ -131,6 +131,22 @@ bool ReplacesCarried(const Tile& tile) {
   return tile.kind == Kind::kCarried;
 }
 
+// A scan keeps what it has at each level for the way back down. Only a level
+// within a thread halves that.
+int ScanRegisters(const Tile& scan, const TileShape& shape) {
+  int level = 0;
+  for (size_t i = 0; i < scan.operands.size() / 2; ++i) {
+    level += RegistersOf(scan.layout, scan.operands[i]->type);
+  }
+  int registers = level;
+  const int axis = *scan.symbolic->along.begin();
+  for (int i = 0; i < shape.BitCount(axis); ++i) {
+    if ((BitsOf(scan.layout.registers) & shape.Bit(axis, i)) != 0) level /= 2;
+    registers += level;
+  }
+  return registers;
+}
+
 // The registers that wait while `tile` runs. The assembler can interleave plain
 // arithmetic to save registers, but not a loop or a barrier.
 int LiveAcross(const TiledRegion& region, const Tile& tile,
@@ -257,7 +273,7 @@ Estimator::Footprint Estimator::AddRegion(const TiledRegion& region,
         nest({.shared_bytes = AddReduce(*tile, runs)});
         break;
       case Kind::kScan:
-        nest({.registers = 2 * registers,
+        nest({.registers = ScanRegisters(*tile, shape_),
               .shared_bytes = AddReduce(*tile, 3 * runs)});
         break;
       case Kind::kReindex:

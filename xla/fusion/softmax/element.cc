@@ -52,11 +52,6 @@ bool HoldsWeights(PrimitiveType type) {
   return IsFloat(type) && BitWidth(type) >= 16;
 }
 
-HloInstruction* As(PrimitiveType type, HloInstruction* array) {
-  return array->shape().element_type() == type ? array
-                                               : MakeConvert(array, type);
-}
-
 HloInstruction* Times(HloInstruction* a_or_null, HloInstruction* b_or_null) {
   if (!a_or_null || !b_or_null) return a_or_null ? a_or_null : b_or_null;
   return MakeBinary(HloOpcode::kMultiply, a_or_null, b_or_null);

@@ -33,8 +33,7 @@ std::optional<double> SplatValueOf(HloInstruction* hlo);
 // A float type with infinities, and enough bits for a softmax's weights.
 bool HoldsWeights(PrimitiveType type);
 
-// These add nothing if there is nothing to do.
-HloInstruction* As(PrimitiveType type, HloInstruction* array);
+// Null stands for one.
 HloInstruction* Times(HloInstruction* a_or_null, HloInstruction* b_or_null);
 
 HloInstruction* SplatLike(const HloInstruction* like, double value);

@@ -9,6 +9,7 @@
 #include "xla/fusion/softmax/neighbours.h"
 #include "xla/hlo/builder.h"
 #include "xla/indexing/operand_indexing.h"
+#include "xla/passes/rewrite.h"
 
 namespace xla {
 namespace {
@@ -57,6 +58,13 @@ class Factorizer {
   }
 
   std::optional<Factors> Visit(const Element& term) {
+    std::optional<Factors> factors = Separate(term);
+    sum_.is_cramped |= factors && factors->has_weight &&
+                       term.hlo->shape().element_type() == PrimitiveType::kF16;
+    return factors;
+  }
+
+  std::optional<Factors> Separate(const Element& term) {
     HloInstruction* hlo = term.hlo;
     const PrimitiveType type = hlo->shape().element_type();
     if (++visits_ > kMostVisits || !HoldsWeights(type) ||
@@ -66,7 +74,10 @@ class Factorizer {
     if (term.IsConstantAlong(along_)) {
       return Factors{.constant = As(wide(), hlo)};
     }
-    if (!after_maximum_.contains(hlo)) return Factors{.varying = hlo};
+    if (!after_maximum_.contains(hlo)) {
+      sum_.has_factor = true;
+      return Factors{.varying = hlo};
+    }
     switch (hlo->opcode()) {
       case HloOpcode::kExp:
         return VisitExponential(term);

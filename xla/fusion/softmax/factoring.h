@@ -33,6 +33,10 @@ struct FactoredSum {
   std::vector<const HloInstruction*> moves = {};
   // Whether some terms are zero whatever `constant` is.
   bool is_masked = false;
+  // Whether `varying` has a factor besides its weight and its masks.
+  bool has_factor = false;
+  // Whether the weight passes through f16, which has no range to spare.
+  bool is_cramped = false;
   // The index of x, in which variable i runs along the sum's ith dimension.
   SymbolicIndex score_index = {};
 };

@@ -6,13 +6,13 @@
 #include "xla/fusion/softmax/element.h"
 #include "xla/fusion/softmax/neighbours.h"
 #include "xla/hlo/builder.h"
+#include "xla/passes/rewrite.h"
 #include "xla/tiling/softmax_weight.h"
 
 namespace xla {
 namespace {
 
 using enum PrimitiveType;
-using Arrays = std::vector<HloInstruction*>;
 
 constexpr size_t kMostVisits = 64;
 

@@ -1,6 +1,8 @@
 #include "xla/fusion/softmax/joined_scores.h"
 
 #include <cstdint>
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -8,11 +10,10 @@
 #include "xla/fusion/softmax/factoring.h"
 #include "xla/fusion/softmax/neighbours.h"
 #include "xla/hlo/builder.h"
+#include "xla/passes/rewrite.h"
 
 namespace xla {
 namespace {
-
-using Arrays = std::vector<HloInstruction*>;
 
 constexpr int64_t kMostPieces = 4;
 constexpr size_t kMostMoves = 64;
@@ -36,6 +37,54 @@ bool JoinsScores(HloInstruction* concatenate) {
   };
   return absl::c_any_of(ReductionsOf(after), is_maximum) &&
          absl::c_any_of(after, feeds_dot);
+}
+
+HloInstruction* Slice(HloInstruction* array, int64_t dimension, int64_t start,
+                      int64_t size) {
+  if (array->shape().is_scalar()) return array;
+  const absl::Span<const int64_t> all = array->shape().dimensions();
+  std::vector<int64_t> starts(all.size()), limits(all.begin(), all.end());
+  starts[dimension] = start;
+  limits[dimension] = start + size;
+  return MakeSlice(array, starts, limits);
+}
+
+// Computes only the slice, from slices of the operands of the first products.
+HloInstruction* SliceAtSource(HloInstruction* hlo, int64_t dimension,
+                              int64_t start, int64_t size, int& steps_left) {
+  if (hlo->shape().is_scalar() || --steps_left < 0)
+    return Slice(hlo, dimension, start, size);
+  Arrays operands(hlo->operands().begin(), hlo->operands().end());
+  auto descend = [&](int64_t operand, int64_t along) {
+    operands[operand] =
+        SliceAtSource(operands[operand], along, start, size, steps_left);
+  };
+  if (hlo->IsElementwise()) {
+    for (int64_t i = 0; i < hlo->operand_count(); ++i) descend(i, dimension);
+  } else if (hlo->opcode() == HloOpcode::kTranspose) {
+    descend(0, hlo->dimensions(dimension));
+  } else if (IsDot(hlo)) {
+    const DotDimensionNumbers numbers = hlo->dot_dimension_numbers();
+    const std::vector<int64_t> free[] = {
+        OtherDimensions(
+            operands[0]->shape().rank(),
+            {numbers.lhs_batch_dimensions, numbers.lhs_contracting_dimensions}),
+        OtherDimensions(operands[1]->shape().rank(),
+                        {numbers.rhs_batch_dimensions,
+                         numbers.rhs_contracting_dimensions})};
+    int64_t place = dimension - std::ssize(numbers.lhs_batch_dimensions);
+    if (place < 0) return Slice(hlo, dimension, start, size);
+    const int side = place < std::ssize(free[0]) ? 0 : 1;
+    place -= side * std::ssize(free[0]);
+    operands[side] = Slice(operands[side], free[side][place], start, size);
+  } else {
+    return Slice(hlo, dimension, start, size);
+  }
+  std::vector<int64_t> sizes(hlo->shape().dimensions().begin(),
+                             hlo->shape().dimensions().end());
+  sizes[dimension] = size;
+  return hlo->parent()->AddClone(
+      *hlo, Shape(hlo->shape().element_type(), sizes), operands);
 }
 
 // Moves a concatenation down past its users, one at a time.
@@ -67,13 +116,9 @@ class Separator {
   // Simplification cancels the slices of a concatenation.
   HloInstruction* Piece(HloInstruction* array, int64_t dimension,
                         size_t i) const {
-    if (array->shape().is_scalar()) return array;
-    const absl::Span<const int64_t> all = array->shape().dimensions();
-    std::vector<int64_t> starts(all.size()), limits(all.begin(), all.end());
-    for (size_t before = 0; before < i; ++before)
-      starts[dimension] += sizes_[before];
-    limits[dimension] = starts[dimension] + sizes_[i];
-    return MakeSlice(array, starts, limits);
+    const int64_t start =
+        std::accumulate(sizes_.begin(), sizes_.begin() + i, int64_t{0});
+    return Slice(array, dimension, start, sizes_[i]);
   }
 
   HloInstruction* Redone(const HloInstruction& user,
@@ -150,6 +195,24 @@ class Separator {
 };
 
 }  // namespace
+
+void SeparateTail(HloInstruction* scores, int64_t dimension, int64_t tail) {
+  const int64_t rest = scores->shape().dimensions(dimension) - tail;
+  Arrays pieces;
+  for (const auto& [start, size] :
+       {std::pair<int64_t, int64_t>(0, rest), {rest, tail}}) {
+    int steps = kMostMoves;
+    pieces.push_back(SliceAtSource(scores, dimension, start, size, steps));
+  }
+  HloInstruction* joined = MakeConcatenate(pieces, dimension);
+  for (HloInstruction* user :
+       Arrays(scores->users().begin(), scores->users().end())) {
+    if (!absl::c_linear_search(pieces, user)) {
+      scores->ReplaceUseWith(user, joined);
+    }
+  }
+  Separator(joined).Run();
+}
 
 bool SeparateJoinedScores(HloModule& module) {
   bool changed = false;

@@ -49,6 +49,13 @@ std::vector<HloInstruction*> Downstream(
   return found;
 }
 
+std::vector<HloInstruction*> AfterMaximum(
+    absl::Span<HloInstruction* const> from) {
+  return Downstream(from, [](const HloInstruction& hlo) {
+    return IsPointwise(hlo) || hlo.opcode() == HloOpcode::kReduce;
+  });
+}
+
 std::vector<HloInstruction*> ReductionsOf(
     absl::Span<HloInstruction* const> region) {
   std::vector<HloInstruction*> found;

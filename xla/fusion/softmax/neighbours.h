@@ -26,6 +26,10 @@ std::vector<HloInstruction*> Downstream(
     absl::Span<HloInstruction* const> from,
     absl::FunctionRef<bool(const HloInstruction&)> passes);
 
+// The same through all that is pointwise or a reduce: up to any dot.
+std::vector<HloInstruction*> AfterMaximum(
+    absl::Span<HloInstruction* const> from);
+
 // The dots and the reduces that use any of `region`, each once.
 std::vector<HloInstruction*> ReductionsOf(
     absl::Span<HloInstruction* const> region);

@@ -26,8 +26,6 @@
 namespace xla {
 namespace {
 
-using Arrays = std::vector<HloInstruction*>;
-
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 HloInstruction* Reduce(HloOpcode opcode, HloInstruction* array,
@@ -90,20 +88,24 @@ class Rewriter {
                   : PrimitiveType::kF32) {
     Arrays from = {old_maximum_};
     for (const Exponential& each : exponentials) from.push_back(each.exp());
-    after_maximum_ = Downstream(from, [](const HloInstruction& hlo) {
-      return IsPointwise(hlo) || hlo.opcode() == HloOpcode::kReduce;
-    });
+    after_maximum_ = AfterMaximum(from);
     reductions_ =
         ReductionsOf(Downstream(absl::MakeSpan(from).subspan(1), IsPointwise));
     for (const Exponential& each : exponentials)
       splits_.push_back({each, nullptr, nullptr});
   }
 
-  bool Run(const DeviceDescription& device) {
+  // If it separates a tail, that is all that it does.
+  bool Run(const DeviceDescription& device, bool may_separate_tail) {
     if (absl::c_none_of(reductions_, IsDot)) return false;
     FactorSums();
     if (sums_.empty()) return false;
-    ChooseParts(device);
+    ChooseParts(device, may_separate_tail);
+    if (parts_ && parts_->tail() > 0) {
+      SeparateTail(splits_[0].exponential.x(), parts_->score_dimension(),
+                   parts_->tail());
+      return true;
+    }
     TakeMaximum();
     Arrays totals;
     for (const FactoredSum& sum : sums_) totals.push_back(SumWeights(sum));
@@ -136,14 +138,27 @@ class Rewriter {
         sums_.push_back(*std::move(sum));
       }
     }
+    // Weights alone reach one in each row, which suits f16. What a mask leaves
+    // of them may be tiny, and that matters if it is normalized again.
+    const auto is_whole_sum = [](const FactoredSum& sum) {
+      return !IsDot(sum.sum) && !sum.is_masked && !sum.has_factor;
+    };
+    const bool may_renormalize = absl::c_count_if(sums_, is_whole_sum) +
+                                     absl::c_count_if(reductions_, IsDot) <
+                                 std::ssize(reductions_);
+    std::erase_if(sums_, [&](const FactoredSum& sum) {
+      return sum.is_cramped &&
+             (sum.has_factor || (sum.is_masked && may_renormalize));
+    });
   }
 
   // The parts of all sums come from one kernel, so none may wait for another.
-  void ChooseParts(const DeviceDescription& device) {
+  void ChooseParts(const DeviceDescription& device, bool may_separate_tail) {
     const auto product =
         absl::c_find_if(sums_, [](const auto& sum) { return IsDot(sum.sum); });
     if (product == sums_.end()) return;
     parts_ = RowParts::For(*product, device);
+    if (parts_ && parts_->tail() > 0 && !may_separate_tail) parts_.reset();
     if (!parts_) return;
     const auto later = AllAfter(old_maximum_);
     std::erase_if(sums_, [&](const FactoredSum& sum) {
@@ -333,7 +348,7 @@ class Rewriter {
 };
 
 bool Rewrite(HloComputation& computation, const DeviceDescription& device,
-             const CompileOptions& options) {
+             const CompileOptions& options, bool may_separate_tail) {
   // One rewrite may change what the next sees, so each is recognized afresh.
   std::vector<Arrays> families;
   absl::flat_hash_map<const HloInstruction*, size_t> family_of;
@@ -357,7 +372,7 @@ bool Rewrite(HloComputation& computation, const DeviceDescription& device,
       }
     }
     if (!exponentials.empty())
-      changed |= Rewriter(exponentials, options).Run(device);
+      changed |= Rewriter(exponentials, options).Run(device, may_separate_tail);
   }
   if (!families.empty()) RemoveDeadInstructions(computation);
   if (changed) MoveGradientRoundings(computation, options);
@@ -374,12 +389,18 @@ absl::StatusOr<bool> MakeSoftmaxesOnline(HloModule& module,
                        FindPass(GenericPasses(), "simplification"));
   const bool separated = SeparateJoinedScores(module);
   if (separated) XLA_RETURN_IF_ERROR(simplify.run(module).status());
-  bool rewritten = false;
-  for (HloComputation* computation : module.computations()) {
-    rewritten |= Rewrite(*computation, device, options);
+  bool changed = separated;
+  // The second round is for the pieces of rows that had a tail.
+  for (const bool is_first : {true, false}) {
+    bool rewritten = false;
+    for (HloComputation* computation : module.computations()) {
+      rewritten |= Rewrite(*computation, device, options, is_first);
+    }
+    if (!rewritten) break;
+    XLA_RETURN_IF_ERROR(simplify.run(module).status());
+    changed = true;
   }
-  if (rewritten) XLA_RETURN_IF_ERROR(simplify.run(module).status());
-  return separated || rewritten;
+  return changed;
 }
 
 }  // namespace xla

@@ -93,14 +93,26 @@ class Recognizer {
       }
       if (!IsReduceBy(*user, HloOpcode::kMaximum)) continue;
       const AxisSet row = x.VariablesOf(user->dimensions());
-      if (!row.empty() && absl::c_all_of(others_, [&](const Element& other) {
-            return other.IsConstantAlong(row);
-          })) {
+      if (!row.empty() &&
+          absl::c_all_of(others_,
+                         [&](const Element& other) {
+                           return other.IsConstantAlong(row);
+                         }) &&
+          ShiftsBy(user)) {
         found_.maximum = user;
         return true;
       }
     }
     return false;
+  }
+
+  // Another maximum, say of scores before their mask, may lie far above those
+  // that count.
+  bool ShiftsBy(HloInstruction* maximum) const {
+    const std::vector<HloInstruction*> after = AfterMaximum({maximum});
+    return absl::c_any_of(others_, [&](const Element& other) {
+      return absl::c_linear_search(after, other.hlo);
+    });
   }
 
   Exponential found_;

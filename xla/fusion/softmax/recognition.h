@@ -1,7 +1,7 @@
 // Finds softmaxes by what they compute: exp(k * x + r), where k is a positive
-// constant, something takes the maximum of each row of x, and r is constant
-// along those rows. Usually r is minus k times that maximum, but nothing
-// depends on it.
+// constant, and r is constant along the rows of x and made from their maxima.
+// Usually r is minus k times the maximum, but it may be a log-sum-exp, or have
+// a floor.
 #ifndef XLA_FUSION_SOFTMAX_RECOGNITION_H_
 #define XLA_FUSION_SOFTMAX_RECOGNITION_H_
 

@@ -55,12 +55,24 @@ std::optional<RowParts> RowParts::For(const FactoredSum& product,
   parts.size_ = scores.dimensions(parts.score_dimension_);
   if (!parts.PlaceIn(product)) return std::nullopt;
   const int64_t run = CeilDiv(kKeysPerRun, PowerOfTwoCeil(keys / parts.size_));
-  const bool interleaves = parts.size_ % run == 0;
-  const int64_t units = interleaves ? parts.size_ / run : parts.size_;
-  parts.count_ = most;
-  while (parts.count_ > 1 && units % parts.count_ != 0) --parts.count_;
-  if (parts.count_ <= 1) return std::nullopt;
-  parts.run_ = interleaves ? run : parts.size_ / parts.count_;
+  const int64_t runs = parts.size_ / run;
+  if (std::min(most, runs) <= 1) return std::nullopt;
+  parts.run_ = run;
+  parts.count_ = std::min(most, runs);
+  const int64_t wanted = parts.count_;
+  while (parts.size_ % (parts.count_ * run) != 0 &&
+         kBlocksPerCore * (parts.count_ - 1) >= wanted && parts.count_ > 2) {
+    --parts.count_;
+  }
+  if (parts.size_ % (parts.count_ * run) == 0) return parts;
+
+  // Parts side by side need only divide the length.
+  for (parts.count_ = wanted; 2 * parts.count_ >= wanted && parts.count_ > 1;
+       --parts.count_) {
+    parts.run_ = parts.size_ / parts.count_;
+    if (parts.size_ % parts.count_ == 0) return parts;
+  }
+  parts.tail_ = parts.size_ % wanted;
   return parts;
 }
 

@@ -20,6 +20,8 @@ class RowParts {
   static std::optional<RowParts> For(const FactoredSum& product,
                                      const DeviceDescription& device);
 
+  // Keys that must first become a softmax of their own, or 0.
+  int64_t tail() const { return tail_; }
   int64_t count() const { return count_; }
   int64_t score_dimension() const { return score_dimension_; }
 
@@ -37,6 +39,7 @@ class RowParts {
   int64_t size_ = 0;
   int64_t count_ = 1;
   int64_t run_ = 1;
+  int64_t tail_ = 0;
 };
 
 }  // namespace xla
