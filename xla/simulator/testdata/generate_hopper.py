@@ -1,13 +1,13 @@
 """Compiles Triton kernels that use Hopper's instructions into triton/hopper_*.ptx.
 
-Run it with Triton 3.6 installed. No GPU is needed.
+With Triton 3.6 installed, run `python -m xla.simulator.testdata.generate_hopper`.
+No GPU is needed.
 """
 
 import os
 
 import triton
 import triton.language as tl
-from generate_triton import _aligned, _write
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 from triton.experimental import gluon
@@ -15,6 +15,8 @@ from triton.experimental.gluon import language as gl
 from triton.experimental.gluon._runtime import GluonASTSource
 from triton.experimental.gluon.language.nvidia import hopper
 from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
+
+from xla.simulator.testdata.generate_triton import _aligned, _write
 
 _HOPPER = GPUTarget("cuda", 90, 32)
 
