@@ -163,7 +163,7 @@ absl::Status LoadedExecutable::PrepareLibraryCalls(VendorLibraries libraries) {
           absl::StrCat("the vendor's library cannot replace ", kernel.name),
           prepared.status());
     }
-    if (prepared.ok()) call = *std::move(prepared);
+    if (prepared.ok()) call = std::move(*prepared);
     absl::StrAppend(&library_notes_, "library: ", kernel.name,
                     call ? " is replaced by cuBLASLt\n"
                          : absl::StrCat(" is not replaced: ",

@@ -221,8 +221,12 @@ TEST_F(HopperTest, MultipliesFromSharedMemory) {
   EXPECT_EQ(RunMatmul("tf32", "tf32", 16, 'b'), "");
   Load("s8");
   EXPECT_EQ(RunMatmul("s8", "s8", 16, 'b'), "");
-  Load("fp8");
-  EXPECT_EQ(RunMatmul("e4m3", "e5m2", 16, 'b'), "");
+  for (const char* a : {"e4m3", "e5m2"}) {
+    for (const char* b : {"e4m3", "e5m2"}) {
+      Load(absl::StrCat(a, "_", b));
+      EXPECT_EQ(RunMatmul(a, b, 16, 'b'), "") << a << b;
+    }
+  }
 }
 
 TEST_F(HopperTest, MultipliesFromRegisters) {
@@ -235,6 +239,24 @@ TEST_F(HopperTest, MultipliesFromRegisters) {
 TEST_F(HopperTest, CopiesBoxes) {
   Load("boxes");
   EXPECT_EQ(RunBoxes(), "");
+}
+
+TEST_F(HopperTest, CopiesBoxesOfHigherRank) {
+  const Matrix x = Random(2 * 2 * 3 * 16, 16);
+  for (const int rank : {4, 5}) {
+    Load(absl::StrCat("rank_", rank));
+    Tensor tensor = {Upload(x, "f16"),
+                     {16, 16, 3, 2, 2},
+                     {32, 512, 1536, 3072},
+                     {16, 8, 1, 1, 1},
+                     1};
+    tensor.sizes.resize(rank);
+    tensor.box.resize(rank);
+    const uint64_t y = gpu().Allocate(size_t{2} * 8 * 16);
+    ASSERT_EQ(RunWithMaps("inner_box", {tensor}, {y}), "");
+    const auto first = x.values.begin() + (rank == 4 ? 5 : 8) * 256 + 128;
+    ExpectEqual<_Float16>(y, {8, 16, {first, first + 128}});
+  }
 }
 
 TEST_F(HopperTest, WarpsDoDifferentJobs) {

@@ -53,6 +53,7 @@ void PrintTo(const Kernel& kernel, std::ostream* out) { *out << kernel.file; }
 template <typename T>
 uint64_t UploadAs(TestGpu& gpu, const std::vector<float>& values) {
   std::vector<T> converted;
+  converted.reserve(values.size());
   for (float x : values) converted.push_back(static_cast<int>(x));
   return gpu.Upload(converted);
 }

@@ -88,7 +88,7 @@ bool IsDecidedByRegister(const Node& node, const TileShape& shape,
   auto is_decided = [&](const SymbolicExpr& expr) {
     return expr
         .Substitute([&](const SymbolicExpr::Atom& variable) {
-          const SymbolicExpr whole({variable, 1});
+          SymbolicExpr whole({variable, 1});
           if (variable.variable >= kMaxAxes) return whole;
           return whole *
                  layout.VectorSize(shape, variable.variable, kVectorBytes);

@@ -73,6 +73,16 @@ def boxes(
     c.store([row, 0], total.to(tl.float16))
 
 
+@triton.jit
+def inner_box(x: tl.tensor_descriptor, y: tl.tensor) -> None:
+    """y = x[1, 2, 8:16, :] or x[1, 0, 2, 8:16, :], of 16 columns."""
+    if len(x.block_shape) == 4:
+        box = x.load([1, 2, 8, 0]).reshape(128)
+    else:
+        box = x.load([1, 0, 2, 8, 0]).reshape(128)
+    tl.store(y + tl.arange(0, 128), box)
+
+
 @gluon.jit
 def _produce(
     x: tma.tensor_descriptor,
@@ -167,7 +177,16 @@ def main() -> None:
         "bf16": _matmul("bf16", "bf16", 32, 32, "a"),
         "tf32": _matmul("fp32", "fp32", 16, 32, "b"),
         "s8": _matmul("i8", "i8", 16, 64, "b"),
-        "fp8": _matmul("fp8e4nv", "fp8e5", 16, 32, "b"),
+        "e4m3_e5m2": _matmul("fp8e4nv", "fp8e5", 16, 32, "b"),
+        "e4m3_e4m3": _matmul("fp8e4nv", "fp8e4nv", 16, 32, "b"),
+        "e5m2_e4m3": _matmul("fp8e5", "fp8e4nv", 16, 32, "b"),
+        "e5m2_e5m2": _matmul("fp8e5", "fp8e5", 16, 32, "b"),
+        "rank_4": ASTSource(
+            inner_box, {"x": "tensordesc<fp16[1,1,8,16]>", "y": "*fp16"}
+        ),
+        "rank_5": ASTSource(
+            inner_box, {"x": "tensordesc<fp16[1,1,1,8,16]>", "y": "*fp16"}
+        ),
         "chain_f16": _chain("fp16"),
         "chain_s8": _chain("i8"),
         "chain_tf32": _chain("fp32"),
