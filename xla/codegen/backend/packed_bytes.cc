@@ -9,6 +9,7 @@
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 
 namespace xla {
@@ -206,6 +207,27 @@ bool KeepBytesPacked(llvm::Function& function) {
   for (llvm::BasicBlock& block : function)
     changed |= BlockRewriter(block).Run();
   return changed;
+}
+
+void CompareBytesUnsigned(llvm::Function& function) {
+  auto byte_of = [](Value* value) -> Value* {
+    if (auto* wide = llvm::dyn_cast<llvm::SExtInst>(value))
+      value = wide->getOperand(0);
+    return value->getType()->isIntegerTy(8) && !llvm::isa<llvm::Constant>(value)
+               ? value
+               : nullptr;
+  };
+  for (Instruction& instruction : llvm::instructions(function)) {
+    auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
+    if (compare == nullptr || !compare->isSigned()) continue;
+    Value* bytes[] = {byte_of(compare->getOperand(0)),
+                      byte_of(compare->getOperand(1))};
+    if (bytes[0] == nullptr || bytes[1] == nullptr) continue;
+    llvm::IRBuilder<> b(compare);
+    for (const int i : {0, 1})
+      compare->setOperand(i, b.CreateXor(bytes[i], 0x80));
+    compare->setPredicate(compare->getUnsignedPredicate());
+  }
 }
 
 }  // namespace xla

@@ -15,6 +15,10 @@ namespace xla {
 // anything.
 bool KeepBytesPacked(llvm::Function& function);
 
+// LLVM 21's NVPTX back end drops the signs when it compares two bytes of packed
+// words. This makes such comparisons unsigned, so it must follow instcombine.
+void CompareBytesUnsigned(llvm::Function& function);
+
 }  // namespace xla
 
 #endif  // XLA_CODEGEN_BACKEND_PACKED_BYTES_H_

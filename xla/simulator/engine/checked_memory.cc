@@ -214,8 +214,9 @@ bool CheckedMemory::Serve(const Request& request, const Observer& observer,
 bool CheckedMemory::AccessGlobal(const Request& request,
                                  const Observer& observer) {
   constexpr uint64_t kPageBytes = Allocation::kPageBytes;
-  const bool may_hold_padding = program_.swaps_words && request.bytes == 4 &&
-                                request.intent != Intent::kStore;
+  const bool may_hold_padding =
+      request.bytes == 4 && request.intent != Intent::kStore &&
+      (program_.swaps_words || request.intent == Intent::kAtomicLoad);
   for (uint64_t lanes = request.lanes; lanes;) {
     const int lane = std::countr_zero(lanes);
     Allocation* allocation = global_.Near(request.addresses[lane]);
