@@ -107,6 +107,10 @@ bool ComesFirst(const TiledHloComputation& tiled, const Path& load,
     region = load[i]->body;
     axes |= region->axes;
   }
+  // A loop within the trip may go over the same axis again, all of it.
+  for (size_t i = fork; i + 1 < load.size(); ++i) {
+    if (load[i]->body->axes.overlaps(axes)) return false;
+  }
   const bool is_earlier = fork + 1 == store.size() ||
                           absl::c_find(region->instructions, load[fork]) <
                               absl::c_find(region->instructions, store[fork]);

@@ -159,6 +159,10 @@ HloInstruction* PartByPart(const HloInstruction& hlo,
 }
 
 HloInstruction* Convert(HloInstruction* value, PrimitiveType type) {
+  // First, as the real type may have no zero for the imaginary part.
+  if (IsComplex(type) && !IsPair(value)) {
+    value = MakeConvert(value, ComponentType(type));
+  }
   const auto [re, im] = PartsOf(value);
   if (type == PrimitiveType::kPred) return (!(re.Is(0) && im.Is(0))).hlo;
   if (!IsComplex(type)) return MakeConvert(re.hlo, type);
