@@ -140,7 +140,7 @@ absl::Status Optimize(llvm::Module& module, llvm::TargetMachine& machine,
       XLA_RETURN_IF_ERROR(
           runner.Run("invalidate<all>,early-cse,adce", function));
     }
-    if (device.vendor == Vendor::kNvidia) CompareBytesUnsigned(function);
+    if (device.vendor == Vendor::kNvidia) AvoidNvptxByteFaults(function);
     if (IsUndefined(function)) {
       return Internal("a kernel calls ", function.getName().str(),
                       ", which nothing defines");

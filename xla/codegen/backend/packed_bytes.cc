@@ -200,6 +200,50 @@ class BlockRewriter {
   llvm::DenseMap<Value*, Byte> results_;
 };
 
+void CompareUnsigned(llvm::ICmpInst& compare) {
+  if (!compare.isSigned()) return;
+  Value* bytes[] = {compare.getOperand(0), compare.getOperand(1)};
+  for (Value*& byte : bytes) {
+    if (auto* wide = llvm::dyn_cast<llvm::SExtInst>(byte))
+      byte = wide->getOperand(0);
+    if (!byte->getType()->isIntegerTy(8) || llvm::isa<llvm::Constant>(byte))
+      return;
+  }
+  llvm::IRBuilder<> b(&compare);
+  for (const int i : {0, 1}) compare.setOperand(i, b.CreateXor(bytes[i], 0x80));
+  compare.setPredicate(compare.getUnsignedPredicate());
+}
+
+// If `last` completes a vector of bytes of which some are constants.
+void PackByShifts(llvm::InsertElementInst& last) {
+  const unsigned count = WordsIn(last.getType());
+  if (llvm::all_of(last.users(), llvm::IsaPred<llvm::InsertElementInst>))
+    return;
+  llvm::SmallVector<Value*, 16> bytes;
+  for (unsigned i = 0; i < 4 * count; ++i) {
+    bytes.push_back(llvm::findScalarElement(&last, i));
+  }
+  if (llvm::is_contained(bytes, nullptr) ||
+      llvm::none_of(bytes, llvm::IsaPred<llvm::ConstantInt>)) {
+    return;
+  }
+  llvm::IRBuilder<> b(&last);
+  Value* words =
+      llvm::PoisonValue::get(llvm::FixedVectorType::get(b.getInt32Ty(), count));
+  for (unsigned i = 0; i < count; ++i) {
+    Value* word = b.getInt32(0);
+    for (unsigned place = 0; place < 4; ++place) {
+      Value* byte = bytes[4 * i + place];
+      if (llvm::isa<llvm::UndefValue>(byte)) continue;
+      word = b.CreateOr(
+          b.CreateShl(b.CreateZExt(byte, b.getInt32Ty()), uint64_t{8} * place),
+          word);
+    }
+    words = count == 1 ? word : b.CreateInsertElement(words, word, i);
+  }
+  last.replaceAllUsesWith(b.CreateBitCast(words, last.getType()));
+}
+
 }  // namespace
 
 bool KeepBytesPacked(llvm::Function& function) {
@@ -209,24 +253,14 @@ bool KeepBytesPacked(llvm::Function& function) {
   return changed;
 }
 
-void CompareBytesUnsigned(llvm::Function& function) {
-  auto byte_of = [](Value* value) -> Value* {
-    if (auto* wide = llvm::dyn_cast<llvm::SExtInst>(value))
-      value = wide->getOperand(0);
-    return value->getType()->isIntegerTy(8) && !llvm::isa<llvm::Constant>(value)
-               ? value
-               : nullptr;
-  };
+void AvoidNvptxByteFaults(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
-    auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
-    if (compare == nullptr || !compare->isSigned()) continue;
-    Value* bytes[] = {byte_of(compare->getOperand(0)),
-                      byte_of(compare->getOperand(1))};
-    if (bytes[0] == nullptr || bytes[1] == nullptr) continue;
-    llvm::IRBuilder<> b(compare);
-    for (const int i : {0, 1})
-      compare->setOperand(i, b.CreateXor(bytes[i], 0x80));
-    compare->setPredicate(compare->getUnsignedPredicate());
+    if (auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction)) {
+      CompareUnsigned(*compare);
+    } else if (auto* last =
+                   llvm::dyn_cast<llvm::InsertElementInst>(&instruction)) {
+      PackByShifts(*last);
+    }
   }
 }
 

@@ -15,9 +15,10 @@ namespace xla {
 // anything.
 bool KeepBytesPacked(llvm::Function& function);
 
-// LLVM 21's NVPTX back end drops the signs when it compares two bytes of packed
-// words. This makes such comparisons unsigned, so it must follow instcombine.
-void CompareBytesUnsigned(llvm::Function& function);
+// Avoids two faults of LLVM 21's NVPTX back end. It drops the signs when it
+// compares two bytes of packed words, and it may lose the other bytes of a word
+// that it packs between constants. This must follow instcombine.
+void AvoidNvptxByteFaults(llvm::Function& function);
 
 }  // namespace xla
 
