@@ -39,14 +39,6 @@ std::unique_ptr<HloModule> Parse(std::string_view text) {
   return module;
 }
 
-std::vector<HloInstruction*> FusionsOf(const HloModule& module) {
-  std::vector<HloInstruction*> fusions = module.entry()->PostOrder();
-  std::erase_if(fusions, [](const HloInstruction* hlo) {
-    return hlo->opcode() != HloOpcode::kFusion;
-  });
-  return fusions;
-}
-
 // A module with its inputs and the interpreter's answer.
 class Problem {
  public:

@@ -13,15 +13,6 @@
 namespace xla {
 namespace {
 
-// Set if the reducer is one operation on its two parameters.
-std::optional<HloOpcode> OnlyOperation(const HloComputation& reducer) {
-  const HloInstruction& root = *reducer.root();
-  if (!absl::c_is_permutation(root.operands(), reducer.parameters())) {
-    return std::nullopt;
-  }
-  return root.opcode();
-}
-
 HloInstruction* StartFromIdentity(HloInstruction* reduce, HloOpcode operation) {
   HloComputation* computation = reduce->parent();
   HloInstruction* init = reduce->operand(1);

@@ -65,12 +65,9 @@ inline Arrays ReshapeEach(absl::Span<HloInstruction* const> arrays,
 
 inline Arrays SliceEach(absl::Span<HloInstruction* const> arrays,
                         int64_t dimension, int64_t start, int64_t limit) {
-  const absl::Span<const int64_t> sizes = arrays[0]->shape().dimensions();
-  std::vector<int64_t> starts(sizes.size()), limits(sizes.begin(), sizes.end());
-  starts[dimension] = start;
-  limits[dimension] = limit;
-  return Each(arrays,
-              [&](auto* array) { return MakeSlice(array, starts, limits); });
+  return Each(arrays, [&](auto* array) {
+    return SliceAlong(array, dimension, start, limit);
+  });
 }
 
 // The shape of a variadic operation with a result like each of `arrays`.

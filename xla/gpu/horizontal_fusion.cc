@@ -12,8 +12,8 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "xla/gpu/dataflow.h"
+#include "xla/gpu/ordering.h"
 #include "xla/gpu/rescheduler.h"
 #include "xla/hlo/builder.h"
 #include "xla/passes/rewrite.h"
@@ -109,23 +109,7 @@ HloInstruction* Join(absl::Span<const Part> parts) {
 // Puts `steps` in that order, each after what only passes arrays to it.
 void SetOrder(HloComputation& computation, std::vector<HloInstruction*> steps) {
   absl::c_copy(computation.PostOrder(), std::back_inserter(steps));
-  absl::flat_hash_set<const HloInstruction*> seen;
-  std::vector<HloInstruction*> order;
-  std::vector<std::pair<HloInstruction*, int64_t>> stack;
-  for (HloInstruction* step : steps) {
-    if (seen.insert(step).second) stack.emplace_back(step, 0);
-    while (!stack.empty()) {
-      HloInstruction* top = stack.back().first;
-      const int64_t next = stack.back().second++;
-      if (next == top->operand_count()) {
-        order.push_back(top);
-        stack.pop_back();
-      } else if (seen.insert(top->operand(next)).second) {
-        stack.emplace_back(top->operand(next), 0);
-      }
-    }
-  }
-  computation.SetInstructionOrder(order);
+  computation.SetInstructionOrder(OperandsFirst(steps));
 }
 
 class LaunchPlan {

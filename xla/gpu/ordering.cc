@@ -16,27 +16,10 @@
 namespace xla {
 namespace {
 
-// Operands before users, finishing each operand before starting the next.
 std::vector<HloInstruction*> DepthFirstOrder(const HloComputation& scope) {
   std::vector<HloInstruction*> starts = scope.instructions();
   starts.insert(starts.begin(), scope.root());
-  std::vector<HloInstruction*> order;
-  absl::flat_hash_set<const HloInstruction*> seen;
-  std::vector<std::pair<HloInstruction*, int64_t>> stack;
-  for (HloInstruction* start : starts) {
-    if (seen.insert(start).second) stack.emplace_back(start, 0);
-    while (!stack.empty()) {
-      HloInstruction* top = stack.back().first;
-      const int64_t next = stack.back().second++;
-      if (next == top->operand_count()) {
-        order.push_back(top);
-        stack.pop_back();
-      } else if (seen.insert(top->operand(next)).second) {
-        stack.emplace_back(top->operand(next), 0);
-      }
-    }
-  }
-  return order;
+  return OperandsFirst(starts);
 }
 
 enum class Strategy : uint8_t {
@@ -239,6 +222,27 @@ Order Orderer::Run(Strategy strategy) && {
 }
 
 }  // namespace
+
+std::vector<HloInstruction*> OperandsFirst(
+    absl::Span<HloInstruction* const> starts) {
+  std::vector<HloInstruction*> order;
+  absl::flat_hash_set<const HloInstruction*> seen;
+  std::vector<std::pair<HloInstruction*, int64_t>> stack;
+  for (HloInstruction* start : starts) {
+    if (seen.insert(start).second) stack.emplace_back(start, 0);
+    while (!stack.empty()) {
+      HloInstruction* top = stack.back().first;
+      const int64_t next = stack.back().second++;
+      if (next == top->operand_count()) {
+        order.push_back(top);
+        stack.pop_back();
+      } else if (seen.insert(top->operand(next)).second) {
+        stack.emplace_back(top->operand(next), 0);
+      }
+    }
+  }
+  return order;
+}
 
 void OrderInstructions(HloModule& module) {
   FlattenCallGraph(module);

@@ -166,6 +166,23 @@ HloInstruction* MakeZeros(HloComputation* computation, const Shape& shape) {
   return shape.is_scalar() ? zero : MakeBroadcast(zero, shape.dimensions());
 }
 
+std::optional<HloOpcode> OnlyOperation(const HloComputation& function) {
+  const HloInstruction& root = *function.root();
+  if (!absl::c_is_permutation(root.operands(), function.parameters())) {
+    return std::nullopt;
+  }
+  return root.opcode();
+}
+
+HloInstruction* SliceAlong(HloInstruction* array, int64_t dimension,
+                           int64_t start, int64_t limit) {
+  const absl::Span<const int64_t> sizes = array->shape().dimensions();
+  std::vector<int64_t> starts(sizes.size()), limits(sizes.begin(), sizes.end());
+  starts[dimension] = start;
+  limits[dimension] = limit;
+  return MakeSlice(array, starts, limits);
+}
+
 HloInstruction* As(PrimitiveType type, HloInstruction* hlo) {
   return hlo->shape().element_type() == type ? hlo : MakeConvert(hlo, type);
 }

@@ -3,6 +3,7 @@
 #define XLA_PASSES_REWRITE_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/types/span.h"
@@ -58,6 +59,13 @@ HloInstruction* MakeConstantTree(HloComputation* computation,
 
 // A broadcast of a scalar with no bit set. Unlike MakeSplat, for any type.
 HloInstruction* MakeZeros(HloComputation* computation, const Shape& shape);
+
+// Set if `function` is one operation on its parameters.
+std::optional<HloOpcode> OnlyOperation(const HloComputation& function);
+
+// The part of `array` from `start` up to `limit` along one dimension.
+HloInstruction* SliceAlong(HloInstruction* array, int64_t dimension,
+                           int64_t start, int64_t limit);
 
 // A convert, unless `hlo` has that type already.
 HloInstruction* As(PrimitiveType type, HloInstruction* hlo);

@@ -79,6 +79,8 @@ absl::Status Reschedule(HloInstruction& fusion, const DeviceDescription& device,
   return absl::OkStatus();
 }
 
+}  // namespace
+
 std::vector<HloInstruction*> FusionsOf(const HloModule& module) {
   std::vector<HloInstruction*> fusions;
   for (const HloComputation* computation : module.computations()) {
@@ -88,8 +90,6 @@ std::vector<HloInstruction*> FusionsOf(const HloModule& module) {
   }
   return fusions;
 }
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<HloModule>> RunPassesForTest(
     const HloModule& module, const DeviceDescription& device,

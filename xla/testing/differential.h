@@ -18,6 +18,8 @@
 
 namespace xla {
 
+std::vector<HloInstruction*> FusionsOf(const HloModule& module);
+
 // With a seed, each kernel gets a schedule that the cost model did not choose:
 // another proposal, or tiles drawn at random. Any of them must be right.
 absl::StatusOr<std::unique_ptr<HloModule>> RunPassesForTest(

@@ -11,13 +11,17 @@ namespace xla {
 
 using mlir::Value;
 
+MatrixAxes KernelLowering::AxesOf(tile::DotOp op) {
+  return {.row = static_cast<int>(op.getRow()),
+          .column = static_cast<int>(op.getColumn()),
+          .depth = static_cast<int>(op.getDepth())};
+}
+
 void KernelLowering::LowerDot(tile::DotOp op) {
   PublishStages();
   const MatrixInstruction& instruction =
       *FindMatrixInstruction(device_, op.getInstruction());
-  const MatrixAxes axes = {.row = static_cast<int>(op.getRow()),
-                           .column = static_cast<int>(op.getColumn()),
-                           .depth = static_cast<int>(op.getDepth())};
+  const MatrixAxes axes = AxesOf(op);
   const TileLayout layout = tile::LayoutOf(op);
   const Columns order(op.getDepthOrder().begin(), op.getDepthOrder().end());
   const TileLayout rows =

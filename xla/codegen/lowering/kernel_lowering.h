@@ -16,6 +16,7 @@
 #include "xla/codegen/tile/tile.h"
 #include "xla/executable/tensor_map.h"
 #include "xla/target/device_description.h"
+#include "xla/tiling/matrix_unit.h"
 
 namespace xla {
 
@@ -163,6 +164,7 @@ class KernelLowering {
                      Values state);
 
   // dot.cc
+  static MatrixAxes AxesOf(tile::DotOp op);
   void LowerDot(tile::DotOp op);
   // One step's part of an operand, packed into words.
   Values MatrixOperand(mlir::Value operand, const TileLayout& layout,

@@ -42,11 +42,7 @@ bool JoinsScores(HloInstruction* concatenate) {
 HloInstruction* Slice(HloInstruction* array, int64_t dimension, int64_t start,
                       int64_t size) {
   if (array->shape().is_scalar()) return array;
-  const absl::Span<const int64_t> all = array->shape().dimensions();
-  std::vector<int64_t> starts(all.size()), limits(all.begin(), all.end());
-  starts[dimension] = start;
-  limits[dimension] = start + size;
-  return MakeSlice(array, starts, limits);
+  return SliceAlong(array, dimension, start, start + size);
 }
 
 // Computes only the slice, from slices of the operands of the first products.

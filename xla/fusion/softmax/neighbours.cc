@@ -4,7 +4,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
-#include "xla/hlo/computation.h"
+#include "xla/passes/rewrite.h"
 
 namespace xla {
 
@@ -28,11 +28,8 @@ bool IsPointwise(const HloInstruction& hlo) {
 }
 
 bool IsReduceBy(const HloInstruction& hlo, HloOpcode opcode) {
-  if (hlo.opcode() != HloOpcode::kReduce) return false;
-  const HloComputation& reducer = *hlo.to_apply();
-  return reducer.root()->opcode() == opcode &&
-         absl::c_is_permutation(reducer.root()->operands(),
-                                reducer.parameters());
+  return hlo.opcode() == HloOpcode::kReduce &&
+         OnlyOperation(*hlo.to_apply()) == opcode;
 }
 
 std::vector<HloInstruction*> Downstream(

@@ -224,17 +224,11 @@ HloInstruction* Elementwise(const HloInstruction& hlo) {
 
 // Functions on scalars, which are still complex when their callers are split.
 
-bool IsOnItsParameters(const HloComputation& function, HloOpcode opcode) {
-  return function.root()->opcode() == opcode &&
-         absl::c_is_permutation(function.root()->operands(),
-                                function.parameters());
-}
-
 // The function that treats each part alone as `function` treats both, or null.
 HloComputation* FunctionOfOnePart(const HloComputation& function) {
   const HloInstruction* root = function.root();
   const Shape part = PartShape(root->shape());
-  if (IsOnItsParameters(function, kAdd)) {
+  if (OnlyOperation(function) == kAdd) {
     return MakeReducer(function.parent(), kAdd, part.element_type());
   }
   if (root->opcode() != kParameter) return nullptr;
@@ -468,7 +462,7 @@ class Expander {
     if (HloComputation* one_part = FunctionOfOnePart(function)) {
       return PartByPart(*hlo, one_part);
     }
-    if (hlo->opcode() == kScatter || !IsOnItsParameters(function, kMultiply)) {
+    if (hlo->opcode() == kScatter || OnlyOperation(function) != kMultiply) {
       return Variadic(*hlo);
     }
     // The initial value of a product counts once. A variadic reduction may
